@@ -18,6 +18,7 @@ type Ack struct {
 	Gaps       []Gap       `json:"gaps"`
 	// Witnesses answers the request's witnesses, if it named any.
 	Witnesses WitnessAnswer `json:"witnesses,omitempty"`
+	History
 }
 
 // Rejection is an entry that will fail the same way until its cause is mended.
@@ -53,10 +54,11 @@ func ParseAck(body []byte) (Ack, error) {
 }
 
 // CheckRequest asks which events of some runs the service lacks, and whether
-// it holds some witnesses.
+// some marks are part of its history.
 type CheckRequest struct {
 	Runs      []RunTail `json:"runs"`
 	Witnesses []Witness `json:"witnesses,omitempty"`
+	Marks     []string  `json:"marks,omitempty"`
 }
 
 // RunTail is the highest seq that a device wrote for a run.
@@ -69,4 +71,5 @@ type RunTail struct {
 type CheckReply struct {
 	Gaps      []Gap         `json:"gaps"`
 	Witnesses WitnessAnswer `json:"witnesses,omitempty"`
+	History
 }

@@ -18,8 +18,10 @@ const (
 	CodeForbidden        = "forbidden"          // 403
 	CodeWrongOwner       = "wrong_owner"        // 403
 	CodeNotFound         = "not_found"          // 404
+	CodeUnknownKind      = "unknown_kind"       // 404
 	CodeMethodNotAllowed = "method_not_allowed" // 405
 	CodeTimeout          = "timeout"            // 408
+	CodeTaken            = "taken"              // 409
 	CodeTooLarge         = "too_large"          // 413
 	CodeUnavailable      = "unavailable"        // 503
 	CodeDamaged          = "damaged_data"       // 503

@@ -8,6 +8,7 @@ const (
 	CheckPath     = "/v1/runs:check"
 	SalesPath     = "/v1/sales:push"
 	MovementsPath = "/v1/stock-movements:push"
+	RecordsPath   = "/v1/records:push" // It takes ?kind=.
 )
 
 // ImportPath is like EventsPath, for an admin who loads events from another system.

@@ -1,12 +1,5 @@
 package wire
 
-// The kinds of row, as a Witness and a DeviceReport name them.
-const (
-	KindEvent    = "event"
-	KindSale     = "sale"
-	KindMovement = "stock-movement"
-)
-
 // MaxWitnesses is how many witnesses one request may name.
 const MaxWitnesses = 8
 
