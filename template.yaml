@@ -276,7 +276,7 @@ Resources:
             - {AttributeName: x, KeyType: HASH}
             - {AttributeName: "y", KeyType: RANGE}
 
-  # Unversioned, so that erasing a run leaves no copy. It also holds the record of erasures.
+  # Unversioned, so that erasing a run leaves no copy. It also holds the decisions that a restore must not undo.
   Bucket:
     Type: AWS::S3::Bucket
     Condition: NewBucket
@@ -446,6 +446,25 @@ Resources:
         Movements:
           Type: HttpApi
           Properties: {ApiId: !Ref Api, Method: POST, Path: "/v1/stock-movements:push"}
+        WhoAmI:
+          Type: HttpApi
+          Properties: {ApiId: !Ref Api, Method: GET, Path: "/v1/whoami"}
+        # A browser asks before it uploads. Left to the other function, a mistake in its settings would stop every web till.
+        EventsPreflight:
+          Type: HttpApi
+          Properties: {ApiId: !Ref Api, Method: OPTIONS, Path: "/v1/runs/events:batchAppend"}
+        CheckPreflight:
+          Type: HttpApi
+          Properties: {ApiId: !Ref Api, Method: OPTIONS, Path: "/v1/runs:check"}
+        SalesPreflight:
+          Type: HttpApi
+          Properties: {ApiId: !Ref Api, Method: OPTIONS, Path: "/v1/sales:push"}
+        MovementsPreflight:
+          Type: HttpApi
+          Properties: {ApiId: !Ref Api, Method: OPTIONS, Path: "/v1/stock-movements:push"}
+        WhoAmIPreflight:
+          Type: HttpApi
+          Properties: {ApiId: !Ref Api, Method: OPTIONS, Path: "/v1/whoami"}
 
   BatchAppendLogs:
     Type: AWS::Logs::LogGroup
@@ -464,7 +483,7 @@ Resources:
             Version: "2012-10-17"
             Statement:
               - Effect: Allow
-                Action: [dynamodb:BatchGetItem, dynamodb:Query, dynamodb:PutItem, dynamodb:UpdateItem]
+                Action: [dynamodb:BatchGetItem, dynamodb:Query, dynamodb:PutItem, dynamodb:UpdateItem, dynamodb:DescribeTable]
                 Resource:
                   - !Sub
                     - arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${Name}
@@ -576,7 +595,7 @@ Resources:
             Version: "2012-10-17"
             Statement:
               - Effect: Allow
-                Action: [dynamodb:BatchGetItem, dynamodb:Query, dynamodb:PutItem, dynamodb:UpdateItem, dynamodb:DeleteItem]
+                Action: [dynamodb:BatchGetItem, dynamodb:Query, dynamodb:PutItem, dynamodb:UpdateItem, dynamodb:DeleteItem, dynamodb:DescribeTable]
                 Resource:
                   - !Sub
                     - arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${Name}
@@ -598,6 +617,9 @@ Resources:
                 Resource:
                   - !Sub
                     - arn:${AWS::Partition}:s3:::${Name}/erasures/*
+                    - Name: !If [NewBucket, !Ref Bucket, !Ref ExistingBucket]
+                  - !Sub
+                    - arn:${AWS::Partition}:s3:::${Name}/decisions/*
                     - Name: !If [NewBucket, !Ref Bucket, !Ref ExistingBucket]
               - Effect: Allow
                 Action: [secretsmanager:GetSecretValue]

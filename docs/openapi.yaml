@@ -29,7 +29,7 @@ paths:
               required: [events]
               properties:
                 events: {type: array, maxItems: 200, items: {$ref: "#/components/schemas/NewEvent"}}
-                witnesses: {$ref: "#/components/schemas/Witnesses"}
+                marks: {$ref: "#/components/schemas/Marks"}
       responses: &acknowledged
         "200": {$ref: "#/components/responses/Acknowledgment"}
         "409": {$ref: "#/components/responses/Acknowledgment"}
@@ -79,7 +79,7 @@ paths:
                     properties:
                       runId: {$ref: "#/components/schemas/RunId"}
                       lastSeq: {$ref: "#/components/schemas/Seq"}
-                witnesses: {$ref: "#/components/schemas/Witnesses"}
+                marks: {$ref: "#/components/schemas/Marks"}
       responses:
         "200":
           description: What the service lacks. Runs that lack nothing are left out.
@@ -87,14 +87,40 @@ paths:
             application/json:
               schema:
                 type: object
-                required: [gaps]
+                required: [gaps, mark, history, time]
                 properties:
                   gaps: {$ref: "#/components/schemas/Gaps"}
-                  witnesses: {$ref: "#/components/schemas/WitnessAnswer"}
+                  mark: {$ref: "#/components/schemas/Mark"}
+                  history: {$ref: "#/components/schemas/History"}
+                  time: {$ref: "#/components/schemas/ServiceTime"}
                   damaged:
                     description: Runs that could not be checked, because their stored data cannot be read.
                     type: array
                     items: {$ref: "#/components/schemas/RunId"}
+        default: {$ref: "#/components/responses/Error"}
+
+  /v1/whoami:
+    get:
+      operationId: whoAmI
+      summary: Ask whose rows this token uploads
+      tags: [Uploads]
+      parameters:
+        - $ref: "#/components/parameters/account"
+        - $ref: "#/components/parameters/branch"
+      responses:
+        "200":
+          description: The token's holder.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [account, branch, sub, role, owner]
+                properties:
+                  account: {type: string}
+                  branch: {type: string}
+                  sub: {type: string}
+                  role: {type: string, enum: [device, owner, admin]}
+                  owner: {type: string, description: The value of the Counterfoil-Owner header for this account and branch.}
         default: {$ref: "#/components/responses/Error"}
 
   /v1/sales:push:
@@ -113,7 +139,7 @@ paths:
                   required: [sales]
                   properties:
                     sales: {type: array, maxItems: 200, items: {$ref: "#/components/schemas/Sale"}}
-                    witnesses: {$ref: "#/components/schemas/Witnesses"}
+                    marks: {$ref: "#/components/schemas/Marks"}
                 - $ref: "#/components/schemas/Sale"
       responses: *acknowledged
 
@@ -132,7 +158,7 @@ paths:
               required: [movements]
               properties:
                 movements: {type: array, maxItems: 200, items: {$ref: "#/components/schemas/Movement"}}
-                witnesses: {$ref: "#/components/schemas/Witnesses"}
+                marks: {$ref: "#/components/schemas/Marks"}
       responses: *acknowledged
 
   /v1/runs:
@@ -1041,7 +1067,7 @@ components:
 
     Acknowledgment:
       type: object
-      required: [received, accepted, duplicates, rejected, retry, gaps]
+      required: [received, accepted, duplicates, rejected, retry, gaps, mark, history, time]
       properties:
         received: {$ref: "#/components/schemas/Ids"}
         accepted: {$ref: "#/components/schemas/Ids"}
@@ -1059,23 +1085,26 @@ components:
               message: {type: string}
         retry: {$ref: "#/components/schemas/Ids"}
         gaps: {$ref: "#/components/schemas/Gaps"}
-        witnesses: {$ref: "#/components/schemas/WitnessAnswer"}
-    Witnesses:
-      description: Rows that the service has confirmed. Naming them asks whether it still holds them, and stores nothing.
-      type: array
-      maxItems: 8
-      items:
-        type: object
-        required: [kind, id]
-        properties:
-          kind: {type: string, enum: [event, sale, stock-movement]}
-          id: {type: string, description: "An event's id, or a till record's local_id."}
-          runId: {$ref: "#/components/schemas/RunId"}
-          seq: {$ref: "#/components/schemas/Seq"}
-    WitnessAnswer:
-      description: Whether the service held all of the request's witnesses before it stored anything. Absent if the request named none.
+        mark: {$ref: "#/components/schemas/Mark"}
+        history: {$ref: "#/components/schemas/History"}
+        time: {$ref: "#/components/schemas/ServiceTime"}
+    Mark:
+      description: Names all that the service had stored when it answered. It means nothing to a client.
       type: string
-      enum: [held, missing, unknown]
+      minLength: 1
+      maxLength: 100
+    Marks:
+      description: Marks from earlier replies. Naming them asks whether the service has been restored to before them.
+      type: array
+      maxItems: 16
+      items: {$ref: "#/components/schemas/Mark"}
+    History:
+      description: Whether all the request's marks are part of the service's history. With `lost`, send every kept row again.
+      type: string
+      enum: [held, lost]
+    ServiceTime:
+      description: The service's clock, in milliseconds since 1970.
+      type: integer
 
     Summary:
       type: object

@@ -181,9 +181,7 @@ func TestRealDataAtAShopsPaceArrivesWholeThroughEveryTrouble(t *testing.T) {
 			d.link = d.deliver
 			switch today {
 			case backupDay:
-				var err error
-				restore, err = d.fake.BackUp(t.Context())
-				process.Check(t, err)
+				restore = d.fake.BackUp()
 			case restoreDay:
 				restore()
 			}

@@ -77,7 +77,7 @@ type brief struct {
 }
 
 func (d itemized) upload(ctx context.Context, body []byte) error {
-	entries, err := decode.Events(body)
+	entries, _, err := decode.Upload(body, decode.Events)
 	if err != nil {
 		return err
 	}

@@ -53,7 +53,7 @@ func TransactionEach(cloud Cloud) Push {
 		if path == wire.MovementsPath {
 			decodeBody, readFacts = decode.Movements, decode.MovementFacts
 		}
-		records, err := decodeBody(body)
+		records, _, err := decode.Upload(body, decodeBody)
 		if err == nil && path == wire.MovementsPath {
 			err = checkProducts(ctx, cloud.Table, records)
 		}

@@ -8,9 +8,11 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
+	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 	"github.com/aws/smithy-go/middleware"
@@ -24,6 +26,7 @@ type Cloud struct {
 	table    *memstore.Table
 	bucket   *memstore.Archive
 	messages []Message
+	restores int64 // It stands for the time at which the table was made.
 }
 
 // Message is a message in the queue.
@@ -46,6 +49,12 @@ func (c *Cloud) Config() aws.Config {
 // Table returns the table itself, whose calls pass no client and no meter.
 func (c *Cloud) Table() store.Table { return c.table }
 
+// BackUp copies the table, and returns a function that puts the copy in its place.
+func (c *Cloud) BackUp() (restore func()) {
+	backup := c.table.Copy()
+	return func() { c.table, c.restores = backup, c.restores+1 }
+}
+
 // Drain empties the queue.
 func (c *Cloud) Drain() []Message {
 	messages := c.messages
@@ -59,6 +68,8 @@ func (c *Cloud) answer(ctx context.Context, input any) (any, error) {
 		return c.batchGet(ctx, in)
 	case *dynamodb.DeleteItemInput:
 		return &dynamodb.DeleteItemOutput{}, c.delete(ctx, in)
+	case *dynamodb.DescribeTableInput:
+		return &dynamodb.DescribeTableOutput{Table: &types.TableDescription{CreationDateTime: new(time.Unix(c.restores, 0))}}, nil
 	case *dynamodb.QueryInput:
 		return c.query(ctx, in)
 	case *dynamodb.PutItemInput:

@@ -94,6 +94,8 @@ func (c *Call) bill(changes []change, failure error) error {
 		bytes, err := body.Seek(0, io.SeekEnd)
 		c.Usage[BucketPuts], c.grown.Bucket = 1, float64(bytes)
 		return err
+	case *dynamodb.DescribeTableInput: // It is free, and is made once for each cold start.
+		c.Usage[Calls] = 0
 	case *s3.GetObjectInput:
 		c.Usage[BucketGets] = 1
 	default:

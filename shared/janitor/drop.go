@@ -160,7 +160,7 @@ func (p *pass) sweep(ctx context.Context, run store.Run, drop runlog.Drop, isDer
 	// The objects go only after the slots that point to them. They are found by
 	// listing, since a janitor that died may have left one that no slot names.
 	for _, prefix := range prefixes {
-		names, err := p.Archive.List(ctx, prefix)
+		names, err := p.Archive.List(ctx, prefix, "", 0)
 		if err != nil {
 			return found, err
 		}

@@ -95,7 +95,7 @@ func (j *Janitor) CopyErasures(ctx context.Context, from store.Archive) (Report,
 
 // eachErasure calls do with each record under prefix. One that cannot be read is a problem, and stops no other.
 func (p *pass) eachErasure(ctx context.Context, archive store.Archive, prefix string, do func(erasure.Record) error) error {
-	names, err := archive.List(ctx, prefix)
+	names, err := archive.List(ctx, prefix, "", 0)
 	if err != nil {
 		return err
 	}

@@ -64,8 +64,8 @@ func TestADamagedRunFailsNoOtherRunsCheck(t *testing.T) {
 	w := newWorld(t)
 	w.store(slices.Concat(steps("a", 1, 2), steps("b", 1, 2))...)
 	w.damage(w.items("log|acme|a")[0])
-	const check, body = "POST " + wire.CheckPath, `{"runs":[{"runId":"a","lastSeq":3},{"runId":"b","lastSeq":3}]}`
-	same(w, "the reply", w.expect(http.StatusOK, device, check, body), `{"gaps":[{"runId":"b","missing":[[3,3]]}],"damaged":["a"]}`)
+	const body = `{"runs":[{"runId":"a","lastSeq":3},{"runId":"b","lastSeq":3}]}`
+	same(w, "the reply", w.checkRuns(body), `{"gaps":[{"runId":"b","missing":[[3,3]]}],"damaged":["a"]}`)
 	w.failing("query", 1, false)
 	w.expect(http.StatusServiceUnavailable, device, check, body)
 }

@@ -11,18 +11,12 @@ import (
 
 	"github.com/counterfoil/counterfoil/shared/janitor"
 	"github.com/counterfoil/counterfoil/shared/store/erasure"
-	"github.com/counterfoil/counterfoil/shared/store/memstore"
 )
 
 // backUpTable returns a function that puts the table back as it is now, and leaves the archive alone.
 func (w *world) backUpTable() (restore func()) {
-	items := w.items("")
-	return func() {
-		w.table = memstore.NewTable()
-		for _, item := range items {
-			w.overwrite(item)
-		}
-	}
+	backup := w.table.Copy()
+	return func() { w.table = backup.Copy() }
 }
 
 func (w *world) finishErasures() {

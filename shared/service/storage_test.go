@@ -83,6 +83,10 @@ func (t table) Transact(ctx context.Context, tx store.Tx) error {
 	return t.w.through("transact", func() error { return t.w.table.Transact(ctx, tx) })
 }
 
+func (t table) History(ctx context.Context, marks []string) (store.History, error) {
+	return t.w.table.History(ctx, marks)
+}
+
 type archive struct{ w *world }
 
 func (a archive) Put(ctx context.Context, name string, data []byte) error {
@@ -93,8 +97,8 @@ func (a archive) Get(ctx context.Context, name string) ([]byte, error) {
 	return read(a.w, "archive get", func() ([]byte, error) { return a.w.archive.Get(ctx, name) })
 }
 
-func (a archive) List(ctx context.Context, prefix string) ([]string, error) {
-	return read(a.w, "archive list", func() ([]string, error) { return a.w.archive.List(ctx, prefix) })
+func (a archive) List(ctx context.Context, prefix, after string, limit int) ([]string, error) {
+	return read(a.w, "archive list", func() ([]string, error) { return a.w.archive.List(ctx, prefix, after, limit) })
 }
 
 func (a archive) Delete(ctx context.Context, name string) error {
@@ -141,7 +145,7 @@ func (w *world) tableText(prefix string) string {
 
 // objects names the archive's objects of events.
 func (w *world) objects() []string {
-	names, err := w.archive.List(w.Context(), "events/")
+	names, err := w.archive.List(w.Context(), "events/", "", 0)
 	w.must(err)
 	return names
 }

@@ -47,6 +47,7 @@ func TestAnOverlappingBatchAcceptsOnlyWhatIsNew(t *testing.T) {
 	w.store(steps("a", 1, 2)...)
 	ack := w.upload(http.StatusOK, steps("a", 1, 3)...)
 	same(w, "the acknowledgment", ack, wire.Ack{
+		History:  ack.History,
 		Received: ids("a", 1, 2, 3), Accepted: ids("a", 3), Duplicates: ids("a", 1, 2),
 		Rejected: []wire.Rejection{}, Retry: []string{}, Gaps: []wire.Gap{},
 	})
@@ -174,7 +175,7 @@ func TestGapsAreNamedUntilTheyClose(t *testing.T) {
 	same(w, "gaps", w.upload(http.StatusOK, append(steps("a", 3, 4), event("a", 0, wire.RunStarted, "{}"))...).Gaps, []wire.Gap{})
 
 	check := `{"runs":[{"runId":"a","lastSeq":9},{"runId":"lost","lastSeq":3}]}`
-	same(w, "the check", w.expect(http.StatusOK, device, "POST "+wire.CheckPath, check),
+	same(w, "the check", w.checkRuns(check),
 		`{"gaps":[{"runId":"a","missing":[[6,9]]},{"runId":"lost","missing":[[1,3]]}]}`)
 }
 

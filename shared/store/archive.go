@@ -13,8 +13,9 @@ type Archive interface {
 	// Put stores an object durably, and never leaves part of one under its name.
 	Put(ctx context.Context, name string, data []byte) error
 	Get(ctx context.Context, name string) ([]byte, error)
-	// List returns every name that begins with prefix, sorted.
-	List(ctx context.Context, prefix string) ([]string, error)
+	// List returns the first names that begin with prefix and sort after the given
+	// one, which may be empty. A limit of zero returns them all.
+	List(ctx context.Context, prefix, after string, limit int) ([]string, error)
 	// Delete removes an object and any unfinished write of it. An absent object is success.
 	Delete(ctx context.Context, name string) error
 }

@@ -92,6 +92,14 @@ type Tx struct {
 // Len counts the actions, for MaxTxActions.
 func (t Tx) Len() int { return len(t.Puts) + len(t.Adds) + len(t.Deletes) }
 
+// History is a table's answer about some marks. A mark names all that a table
+// held at one moment. A copy of the table from before that moment does not hold
+// the mark, whatever is written to the copy afterwards.
+type History struct {
+	Mark string // It covers every write that could be read when the question was asked.
+	Held bool   // The table holds all the marks that were asked about.
+}
+
 // Table is a durable sorted map. A write that returned nil survives a power
 // cut, and every read but QueryIndex sees it.
 type Table interface {
@@ -112,4 +120,6 @@ type Table interface {
 	// Transact returns ErrStale if a condition fails. A transaction with Adds may
 	// also get it when another is writing one of its items at the same moment.
 	Transact(ctx context.Context, tx Tx) error
+	// History returns the present mark, and says whether the table holds some earlier ones.
+	History(ctx context.Context, marks []string) (History, error)
 }

@@ -35,11 +35,11 @@ func (a archive) Get(ctx context.Context, name string) ([]byte, error) {
 	return a.archive.Get(sound, name)
 }
 
-func (a archive) List(ctx context.Context, prefix string) ([]string, error) {
+func (a archive) List(ctx context.Context, prefix, after string, limit int) ([]string, error) {
 	if err := a.call(ctx, "archive list", store.Key{Partition: prefix}); err != nil {
 		return nil, err
 	}
-	return a.archive.List(sound, prefix)
+	return a.archive.List(sound, prefix, after, limit)
 }
 
 func (a archive) Delete(ctx context.Context, name string) error {

@@ -64,7 +64,7 @@ func (w *world) storedText() (places []place) {
 		}
 		places = append(places, place{"item " + item.Key.Partition + " " + item.Key.Sort, text})
 	}
-	names, err := w.cloud.archive.List(sound, "")
+	names, err := w.cloud.archive.List(sound, "", "", 0)
 	w.ok(err)
 	var zip gzip.Reader
 	for _, name := range names {

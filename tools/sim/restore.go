@@ -72,7 +72,7 @@ func (o *operator) backUpAndRestore(e *episode) {
 
 // objects lists the archive's objects of events.
 func (o *operator) objects() []string {
-	names, err := o.cloud.archive.List(sound, "events/")
+	names, err := o.cloud.archive.List(sound, "events/", "", 0)
 	o.ok(err)
 	return names
 }

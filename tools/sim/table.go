@@ -107,6 +107,10 @@ func (t *table) Transact(ctx context.Context, tx store.Tx) error {
 	return t.write(ctx, "transact", first, tx, func() error { return t.items.Transact(sound, tx) })
 }
 
+func (t *table) History(_ context.Context, marks []string) (store.History, error) {
+	return t.items.History(sound, marks)
+}
+
 func (t *table) write(ctx context.Context, operation string, on store.Key, tx store.Tx, apply func() error) error {
 	if err := t.call(ctx, operation, on); err != nil {
 		return err

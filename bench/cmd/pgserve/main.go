@@ -119,7 +119,7 @@ func (s service) append(r *http.Request) (wire.Ack, error) {
 	if _, err := body.ReadFrom(r.Body); err != nil {
 		return wire.Ack{}, err
 	}
-	entries, err := decode.Events(body.Bytes())
+	entries, _, err := decode.Upload(body.Bytes(), decode.Events)
 	if err != nil {
 		return wire.Ack{}, err
 	}

@@ -51,16 +51,21 @@ func (a *Archive) Get(ctx context.Context, name string) ([]byte, error) {
 	return data, nil
 }
 
-func (a *Archive) List(ctx context.Context, prefix string) ([]string, error) {
+func (a *Archive) List(ctx context.Context, prefix, after string, limit int) ([]string, error) {
+	input := &s3.ListObjectsV2Input{Bucket: a.bucket, Prefix: &prefix}
+	if after != "" {
+		input.StartAfter = &after
+	}
 	var names []string
-	pages := s3.NewListObjectsV2Paginator(a.client(), &s3.ListObjectsV2Input{Bucket: a.bucket, Prefix: &prefix})
-	for pages.HasMorePages() {
+	for pages := s3.NewListObjectsV2Paginator(a.client(), input); pages.HasMorePages(); {
 		page, err := pages.NextPage(ctx)
 		if err != nil {
 			return nil, fmt.Errorf("list archive objects under %q: %w", prefix, err)
 		}
 		for _, object := range page.Contents {
-			names = append(names, aws.ToString(object.Key))
+			if names = append(names, aws.ToString(object.Key)); len(names) == limit {
+				return names, nil
+			}
 		}
 	}
 	return names, nil

@@ -48,7 +48,7 @@ func TestOnMoto(t *testing.T) {
 				t.Fatal(err)
 			}
 		}
-		got, err := archive.List(t.Context(), "")
+		got, err := archive.List(t.Context(), "", "", 0)
 		pages := stack.Calls()[localaws.Call{Function: localaws.Janitor, Action: "s3:ListBucket"}]
 		if err != nil || !slices.Equal(got, want) || pages != 3 {
 			t.Errorf("got %q in %d pages, %v; want %q in 3", got, pages, err, want)

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"math/rand/v2"
+	"sync"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
@@ -25,6 +26,9 @@ var errUnprocessed = errors.New("DynamoDB left keys unread")
 type Table struct {
 	client *dynamodb.Client
 	name   *string
+
+	describing sync.Mutex // Guards mark.
+	mark       string
 }
 
 // New uses the table of that name, which template.yaml defines.

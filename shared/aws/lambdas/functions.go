@@ -1,6 +1,7 @@
 package lambdas
 
 import (
+	"context"
 	"errors"
 	"net/http"
 
@@ -10,6 +11,7 @@ import (
 	"github.com/counterfoil/counterfoil/shared/aws/fifo"
 	"github.com/counterfoil/counterfoil/shared/aws/lambdahttp"
 	"github.com/counterfoil/counterfoil/shared/service"
+	"github.com/counterfoil/counterfoil/shared/store"
 	"github.com/counterfoil/counterfoil/shared/web/httpapi"
 )
 
@@ -22,7 +24,16 @@ func BatchAppend(e Env) (lambda.Handler, error) {
 		return nil, err
 	}
 	cfg.Waker = fifo.NewWaker(sqs.NewFromConfig(e.AWS), queue)
+	go learnMark(cfg.Table)
 	return overHTTP(service.Uploads(cfg)), nil
+}
+
+// learnMark has the table look up its mark while the first request's token is
+// checked. If that fails, the request asks again and reports the error.
+func learnMark(table store.Table) {
+	ctx, cancel := context.WithTimeout(context.Background(), answerTimeout)
+	defer cancel()
+	_, _ = table.History(ctx, nil)
 }
 
 // Query serves every other route, and the console. It also gets an upload whose

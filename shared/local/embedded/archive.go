@@ -46,33 +46,47 @@ func (a *Archive) Get(ctx context.Context, name string) ([]byte, error) {
 
 // List implements store.Archive. It also names an object whose write was cut
 // short, because that part holds payloads too, and erasure deletes what is listed.
-func (a *Archive) List(ctx context.Context, prefix string) ([]string, error) {
+func (a *Archive) List(ctx context.Context, prefix, after string, limit int) ([]string, error) {
 	if err := limits.Name(prefix + "x"); err != nil {
 		return nil, err
 	}
-	folder, start := path.Split(prefix)
-	names, err := a.walk(ctx, folder, start)
-	slices.Sort(names)
-	return slices.Compact(names), err
+	folder, _ := path.Split(prefix)
+	l := listing{Archive: a, prefix: prefix, after: after, limit: limit}
+	err := l.walk(ctx, folder)
+	return l.names, err
 }
 
-// walk lists the objects in and under those entries of a folder whose names begin with start.
-func (a *Archive) walk(ctx context.Context, folder, start string) (names []string, err error) {
-	entries, err := a.entries(ctx, folder)
-	for _, entry := range entries {
-		name := finalName(entry.Name())
-		if !strings.HasPrefix(name, start) {
-			continue
+// listing is one call of List.
+type listing struct {
+	*Archive
+	prefix, after string
+	limit         int
+	names         []string
+}
+
+// walk adds the wanted objects in and under a folder, in order of their whole names.
+func (l *listing) walk(ctx context.Context, folder string) error {
+	entries, err := l.entries(ctx, folder)
+	names := make([]string, len(entries))
+	for i, entry := range entries {
+		if names[i] = folder + finalName(entry.Name()); entry.IsDir() {
+			names[i] += "/"
 		}
-		below := []string{folder + name}
-		if entry.IsDir() {
-			if below, err = a.walk(ctx, folder+name+"/", ""); err != nil {
-				return nil, err
-			}
-		}
-		names = append(names, below...)
 	}
-	return names, err
+	slices.Sort(names)
+	for _, name := range slices.Compact(names) {
+		isFolder := strings.HasSuffix(name, "/")
+		switch {
+		case err != nil || l.limit > 0 && len(l.names) == l.limit:
+			return err
+		case !strings.HasPrefix(name, l.prefix):
+		case isFolder && (name > l.after || strings.HasPrefix(l.after, name)):
+			err = l.walk(ctx, name)
+		case !isFolder && name > l.after:
+			l.names = append(l.names, name)
+		}
+	}
+	return err
 }
 
 func (a *Archive) entries(ctx context.Context, folder string) ([]fs.DirEntry, error) {

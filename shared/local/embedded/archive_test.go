@@ -24,7 +24,7 @@ func TestAWriteCutShortIsListedAndDeleted(t *testing.T) {
 	if _, err := archive.Get(t.Context(), "week/run"); !errors.Is(err, store.ErrNoObject) {
 		t.Errorf("get: %v", err)
 	}
-	if names, err := archive.List(t.Context(), "week/r"); err != nil || !slices.Equal(names, []string{"week/run"}) {
+	if names, err := archive.List(t.Context(), "week/r", "", 0); err != nil || !slices.Equal(names, []string{"week/run"}) {
 		t.Errorf("list: %q, %v", names, err)
 	}
 	must(t, archive.Delete(t.Context(), "week/run"))
@@ -37,7 +37,7 @@ func TestNamesCannotLeaveTheFolder(t *testing.T) {
 	archive := NewArchive(filepath.Join(t.TempDir(), "archive"))
 	for _, name := range []string{"../outside", "a/../../outside", `..\outside`} {
 		_, getErr := archive.Get(t.Context(), name)
-		_, listErr := archive.List(t.Context(), name)
+		_, listErr := archive.List(t.Context(), name, "", 0)
 		errs := []error{archive.Put(t.Context(), name, nil), getErr, listErr, archive.Delete(t.Context(), name)}
 		if slices.Contains(errs, nil) || errors.Is(getErr, store.ErrNoObject) {
 			t.Errorf("%q: %v", name, errs)

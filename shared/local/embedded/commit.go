@@ -70,7 +70,7 @@ func (t *Table) commitGroup(first *write) {
 		}
 	}
 	if err == nil {
-		_, err = t.writer.commit.Exec()
+		err = t.writer.commitCounted()
 	}
 	if err != nil {
 		_, _ = t.writer.rollback.Exec() // It fails if SQLite has rolled back by itself.
@@ -92,6 +92,9 @@ type writer struct {
 	begin, commit, rollback *sql.Stmt
 	held, insert, upsert    *sql.Stmt
 	remove                  *sql.Stmt
+
+	beginTimeline, countCommit *sql.Stmt
+	hasCommitted               bool
 }
 
 func newWriter(db *sql.DB) (*writer, error) {
@@ -111,6 +114,9 @@ func newWriter(db *sql.DB) (*writer, error) {
 		upsert: p.add(insert + `UPDATE SET index_part = excluded.index_part, index_sort = excluded.index_sort,
 			rev = excluded.rev, counts = excluded.counts, body = excluded.body`),
 		remove: p.add("DELETE FROM items WHERE part = ? AND sort = ?"),
+
+		beginTimeline: p.add(beginTimeline),
+		countCommit:   p.add(countCommit),
 	}
 	w.statements = p.made
 	return w, p.err

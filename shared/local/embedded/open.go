@@ -21,26 +21,30 @@ import (
 )
 
 const (
-	formatVersion = 1
+	formatVersion = len(migrations)
 	applicationID = 0x43_46_53_56 // "CFSV". It tells this file from an outbox, or another program's.
 
 	lockTimeout = 20 * time.Second // To wait for another process's commit.
 )
 
-// Bodies live in a rowid table, so that they are appended in order of arrival
-// and only the small indexes are written at random.
-const schema = `
-CREATE TABLE IF NOT EXISTS items (
-	part       TEXT NOT NULL,
-	sort       TEXT NOT NULL,
-	index_part TEXT NOT NULL,
-	index_sort TEXT NOT NULL,
-	rev        TEXT NOT NULL,
-	counts     TEXT NOT NULL,
-	body       BLOB,
-	UNIQUE (part, sort)
-) STRICT;
-CREATE INDEX IF NOT EXISTS by_index ON items (index_part, index_sort, part, sort) WHERE index_part <> '';`
+// migrations[n] takes a file from version n to the next. An empty file has version 0.
+var migrations = [...]string{
+	// Bodies live in a rowid table, so that they are appended in order of arrival
+	// and only the small indexes are written at random.
+	`CREATE TABLE IF NOT EXISTS items (
+		part       TEXT NOT NULL,
+		sort       TEXT NOT NULL,
+		index_part TEXT NOT NULL,
+		index_sort TEXT NOT NULL,
+		rev        TEXT NOT NULL,
+		counts     TEXT NOT NULL,
+		body       BLOB,
+		UNIQUE (part, sort)
+	) STRICT;
+	CREATE INDEX IF NOT EXISTS by_index ON items (index_part, index_sort, part, sort) WHERE index_part <> '';`,
+
+	`CREATE TABLE IF NOT EXISTS timelines (n INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, commits INTEGER NOT NULL) STRICT;` + beginTimeline,
+}
 
 var pragmas = []string{
 	fmt.Sprintf("busy_timeout(%d)", lockTimeout.Milliseconds()),
@@ -118,7 +122,7 @@ func (t *Table) open(path string) error {
 	return err
 }
 
-// checkFormat sets up an empty file, and writes nothing to any other.
+// checkFormat brings an empty or older file up to date, and writes nothing to any other.
 func (t *Table) checkFormat() error {
 	var application, version, objects int
 	err := t.db.QueryRow(`SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema)
@@ -126,18 +130,19 @@ func (t *Table) checkFormat() error {
 	switch {
 	case err != nil:
 		return err
-	case application == 0 && objects == 0:
-		_, err := t.db.Exec(fmt.Sprintf("PRAGMA journal_mode = WAL; BEGIN IMMEDIATE; %s PRAGMA application_id = %d; PRAGMA user_version = %d; COMMIT",
-			schema, applicationID, formatVersion))
-		return err
-	case application != applicationID:
+	case application != applicationID && (application != 0 || objects > 0):
 		return errors.New("it is not the database of a Counterfoil service")
 	case version > formatVersion:
 		return fmt.Errorf("%w: it has format %d, and this version reads up to %d", store.ErrNewerFormat, version, formatVersion)
-	default:
-		_, err := t.db.Exec("PRAGMA journal_mode = WAL") // A backup made by VACUUM INTO has lost it.
-		return err
 	}
+	script := "PRAGMA journal_mode = WAL;" // A backup made by VACUUM INTO has lost it.
+	if version < formatVersion {
+		// Two processes may both get here, so every migration can be made twice.
+		script += fmt.Sprintf("BEGIN IMMEDIATE; %s PRAGMA application_id = %d; PRAGMA user_version = %d; COMMIT",
+			strings.Join(migrations[max(version, 0):], ""), applicationID, formatVersion)
+	}
+	_, err = t.db.Exec(script)
+	return err
 }
 
 // Close waits for the commit in progress, and closes the file.

@@ -18,6 +18,7 @@ type reader struct {
 	statements                    []*sql.Stmt
 	begin, end                    *sql.Stmt
 	one, many, query, index, scan *sql.Stmt
+	timelines                     *sql.Stmt
 }
 
 func newReader(db *sql.DB) (*reader, error) {
@@ -37,6 +38,8 @@ func newReader(db *sql.DB) (*reader, error) {
 		index: p.add(`SELECT part, sort, index_part, index_sort, '', '', NULL FROM items
 			WHERE index_part <> '' AND index_part = ? AND index_sort BETWEEN ? AND ? ORDER BY index_sort`),
 		scan: p.add("SELECT part, sort, '', '', '', '', NULL FROM items WHERE (part, sort) > (?, ?) ORDER BY part, sort"),
+
+		timelines: p.add(readTimelines),
 	}
 	r.statements = p.made
 	return r, p.err

@@ -92,7 +92,7 @@ func TestCommitsAreSyncedToTheFileThatWasNamed(t *testing.T) {
 
 func TestOtherFormatsAreRefusedAndUntouched(t *testing.T) {
 	for change, want := range map[string]string{
-		"PRAGMA user_version = 2":   "newer version of Counterfoil: it has format 2",
+		"PRAGMA user_version = 3":   "newer version of Counterfoil: it has format 3",
 		"PRAGMA application_id = 0": "not the database of a Counterfoil service",
 	} {
 		folder := t.TempDir()
@@ -219,4 +219,33 @@ func BenchmarkAppend(b *testing.B) {
 		})
 	}
 	writers.Wait()
+}
+
+func TestARestoredFileHoldsNoLaterMarkHoweverMuchIsWrittenToIt(t *testing.T) {
+	folder, restored := t.TempDir(), t.TempDir()
+	live := open(t, folder)
+	write := func(table *Table, marks ...string) store.History {
+		if err := table.Put(t.Context(), numberedItem(1, "x")); err != nil {
+			t.Fatal(err)
+		}
+		history, err := table.History(t.Context(), marks)
+		if err != nil {
+			t.Fatal(err)
+		}
+		return history
+	}
+	before := write(live)
+	if err := os.CopyFS(restored, os.DirFS(folder)); err != nil {
+		t.Fatal(err)
+	}
+	after := write(live)
+	if !write(open(t, folder), before.Mark, after.Mark).Held {
+		t.Error("a second process does not hold the marks of the first")
+	}
+	copied := open(t, restored)
+	for range 3 {
+		if !write(copied, before.Mark).Held || write(copied, after.Mark).Held {
+			t.Fatal("the copy must hold the mark from before it, and not the one from after")
+		}
+	}
 }

@@ -54,15 +54,6 @@ func list(object rawjson.Value, name string, limit int) ([]rawjson.Value, error)
 	return elements, nil
 }
 
-// bodyList reads a body of the form {"name":[…]}.
-func bodyList(body []byte, name string, limit int) ([]rawjson.Value, error) {
-	object, err := Object(body)
-	if err != nil {
-		return nil, err
-	}
-	return list(object, name, limit)
-}
-
 type field struct {
 	name string
 	into *rawjson.Value

@@ -22,7 +22,7 @@ func decodeOne(t *testing.T, old, replacement string) Event {
 	if !strings.Contains(clean, old) {
 		t.Fatalf("the sample has no %s", old)
 	}
-	entries, err := Events([]byte(`{"events":[` + strings.Replace(clean, old, replacement, 1) + `]}`))
+	entries, err := from(Events, []byte(`{"events":[`+strings.Replace(clean, old, replacement, 1)+`]}`))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -103,11 +103,11 @@ func TestUnreadableBodyIsRefusedWhole(t *testing.T) {
 		"\xff\xfe{\x00}\x00": "UTF-8",
 		`{"events":[` + strings.Repeat("1,", wire.MaxEntries) + `1]}`: "more than 200",
 	} {
-		if _, err := Events([]byte(body)); err == nil || !strings.Contains(err.Error(), says) {
+		if _, err := from(Events, []byte(body)); err == nil || !strings.Contains(err.Error(), says) {
 			t.Errorf("%.30q gave %v, want %q", body, err, says)
 		}
 	}
-	if entries, err := Events([]byte("\uFEFF" + `{"events":[` + clean + "]}\r\n")); err != nil || len(entries) != 1 {
+	if entries, err := from(Events, []byte("\uFEFF"+`{"events":[`+clean+"]}\r\n")); err != nil || len(entries) != 1 {
 		t.Errorf("a byte order mark gave %v", err)
 	}
 }
@@ -124,7 +124,7 @@ func TestTillRecordsAreJudgedOneByOne(t *testing.T) {
 		`"product_id":7,"quantity":"1,5","reason":"sale"`:                  "invalid_quantity",
 		`"product_id":7,"reason":"sale"`:                                   "invalid_quantity",
 	} {
-		records, err := Movements(fmt.Appendf(nil, `{"movements":[%s%s}]}`, head, fields))
+		records, err := from(Movements, fmt.Appendf(nil, `{"movements":[%s%s}]}`, head, fields))
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -139,11 +139,11 @@ func FuzzRequest(f *testing.F) {
 	f.Add([]byte(`{"sales":[{"local_id":"a","occurred_at":0,"total":"1.5","lines":[]}],"runs":[{"runId":"r","lastSeq":1}]}`))
 	f.Add([]byte(`{"movements":[{"local_id":"a","occurred_at":0,"product_id":1,"quantity":1,"reason":"sale"}],"products":[{"product_id":"\n"}]}`))
 	f.Fuzz(func(t *testing.T, body []byte) {
-		entries, err1 := Events(body)
-		_, err2 := Sales(body)
-		_, err3 := Movements(body)
-		_, err4 := RunTails(body)
-		_, err5 := Products(body)
+		entries, err1 := from(Events, body)
+		_, err2 := from(Sales, body)
+		_, err3 := from(Movements, body)
+		_, err4 := from(RunTails, body)
+		_, err5 := from(Products, body)
 		for _, err := range []error{err1, err2, err3, err4, err5} {
 			if _, refused := errors.AsType[*apierr.Error](err); err != nil && !refused {
 				t.Fatalf("%v is not a refusal", err)
@@ -158,7 +158,7 @@ func FuzzRequest(f *testing.F) {
 			}
 			// What is read back must be accepted again, as the same event.
 			text, err := json.Marshal(map[string][]wire.Event{"events": {e.Event.Wire(e.RunID)}})
-			again, againErr := Events(text)
+			again, againErr := from(Events, text)
 			if err != nil || againErr != nil || again[0].Rejection != nil || !same(again[0].Event, e.Event) {
 				t.Fatalf("%s did not come back: %v, %v, %+v", text, err, againErr, again)
 			}
@@ -170,4 +170,9 @@ func same(a, b event.Event) bool {
 	equal := rawjson.Equal(a.Payload, b.Payload)
 	a.Payload, b.Payload = nil, nil
 	return equal && reflect.DeepEqual(a, b)
+}
+
+func from[T any](decodeEntries func(rawjson.Value) ([]T, error), body []byte) ([]T, error) {
+	entries, _, err := Upload(body, decodeEntries)
+	return entries, err
 }

@@ -28,8 +28,8 @@ type Event struct {
 }
 
 // Events decodes the body of events:batchAppend.
-func Events(body []byte) ([]Event, error) {
-	raws, err := bodyList(body, "events", wire.MaxEntries)
+func Events(body rawjson.Value) ([]Event, error) {
+	raws, err := list(body, "events", wire.MaxEntries)
 	if err != nil {
 		return nil, err
 	}
@@ -92,8 +92,8 @@ func readSeq(v rawjson.Value) (int, bool) {
 }
 
 // RunTails decodes the body of runs:check.
-func RunTails(body []byte) ([]wire.RunTail, error) {
-	raws, err := bodyList(body, "runs", wire.MaxEntries)
+func RunTails(body rawjson.Value) ([]wire.RunTail, error) {
+	raws, err := list(body, "runs", wire.MaxEntries)
 	if err != nil {
 		return nil, err
 	}

@@ -46,13 +46,13 @@ func TestAnExportedEventMeetsTheSameChecks(t *testing.T) {
 }
 
 func TestAnExportedRecordIsStoredAsTheCleanOne(t *testing.T) {
-	sales, err := Sales([]byte(`{"local_id":7.0,"occurred_at":"1772332200000","total":"12.50","lines":"[{\"n\": 1}]","till":"3"}`))
+	sales, err := from(Sales, []byte(`{"local_id":7.0,"occurred_at":"1772332200000","total":"12.50","lines":"[{\"n\": 1}]","till":"3"}`))
 	const sale = `{"local_id":"7","occurred_at":1772332200000,"total":"12.50","lines":[{"n":1}],"till":"3"}`
 	if got := sales[0]; err != nil || got.Rejection != nil || string(got.Raw) != sale || got.LocalID != "7" || got.SpelledID != "7.0" {
 		t.Errorf("the sale is %s, %+v, %v", got.Raw, got, err)
 	}
 	for voided, accepted := range map[string]bool{`0`: true, `"0"`: true, `"false"`: true, `1`: false, `"1"`: false, `"no"`: false} {
-		movements, err := Movements([]byte(`{"movements":[{"local_id":8,"occurred_at":0,"product_id":1,"quantity":"-1","reason":"sale","voided":` + voided + `}]}`))
+		movements, err := from(Movements, []byte(`{"movements":[{"local_id":8,"occurred_at":0,"product_id":1,"quantity":"-1","reason":"sale","voided":`+voided+`}]}`))
 		if got := movements[0]; err != nil || got.SpelledID != "8" || (got.Rejection == nil) != accepted {
 			t.Errorf("voided %s gave %+v, %v", voided, got, err)
 		}

@@ -35,14 +35,10 @@ type Record struct {
 }
 
 // Sales decodes the body of sales:push: a list, or one bare sale.
-func Sales(body []byte) ([]Record, error) {
-	object, err := Object(body)
-	if err != nil {
-		return nil, err
-	}
-	raws := []rawjson.Value{object}
-	if !isBareSale(object) {
-		raws, err = list(object, "sales", wire.MaxEntries)
+func Sales(body rawjson.Value) (records []Record, err error) {
+	raws := []rawjson.Value{body}
+	if !isBareSale(body) {
+		raws, err = list(body, "sales", wire.MaxEntries)
 	}
 	return decodeRecords(raws, checkSale, respellSale), err
 }
@@ -53,8 +49,8 @@ func isBareSale(object rawjson.Value) bool {
 }
 
 // Movements decodes the body of stock-movements:push.
-func Movements(body []byte) ([]Record, error) {
-	raws, err := bodyList(body, "movements", wire.MaxEntries)
+func Movements(body rawjson.Value) ([]Record, error) {
+	raws, err := list(body, "movements", wire.MaxEntries)
 	return decodeRecords(raws, checkMovement, respellMovement), err
 }
 
@@ -142,8 +138,8 @@ type Product struct {
 }
 
 // Products decodes the body of PUT /v1/products.
-func Products(body []byte) ([]Product, error) {
-	raws, err := bodyList(body, "products", maxProducts)
+func Products(body rawjson.Value) ([]Product, error) {
+	raws, err := list(body, "products", maxProducts)
 	if err != nil {
 		return nil, err
 	}

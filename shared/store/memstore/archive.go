@@ -49,12 +49,12 @@ func (a *Archive) Get(ctx context.Context, name string) ([]byte, error) {
 }
 
 // List implements store.Archive.
-func (a *Archive) List(ctx context.Context, prefix string) ([]string, error) {
+func (a *Archive) List(ctx context.Context, prefix, after string, limit int) ([]string, error) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	first, _ := slices.BinarySearch(a.names, prefix)
+	first, _ := slices.BinarySearch(a.names, max(prefix, after+"\x00"))
 	end := first
-	for end < len(a.names) && strings.HasPrefix(a.names[end], prefix) {
+	for end < len(a.names) && strings.HasPrefix(a.names[end], prefix) && (limit == 0 || end-first < limit) {
 		end++
 	}
 	return slices.Clone(a.names[first:end]), ctx.Err()

@@ -9,10 +9,13 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"sync"
+	"sync/atomic"
 
 	"github.com/counterfoil/counterfoil/shared/store"
 	"github.com/counterfoil/counterfoil/shared/store/limits"
+	"github.com/counterfoil/counterfoil/shared/store/timeline"
 )
 
 // Table is a store.Table. Its index never lags.
@@ -21,10 +24,37 @@ type Table struct {
 	items      sorted
 	index      sorted
 	partitions []string // The keys of items, which Scan sorts when it needs them.
+	timelines  []timeline.Timeline
+	copies     *atomic.Int64 // Shared by a table and all its copies, to name their timelines.
 }
 
 // NewTable returns an empty table.
-func NewTable() *Table { return &Table{items: sorted{}, index: sorted{}} }
+func NewTable() *Table {
+	return &Table{items: sorted{}, index: sorted{}, timelines: []timeline.Timeline{{ID: "0"}}, copies: new(atomic.Int64)}
+}
+
+// Copy returns a table that goes on from this one as it is now, as a restored backup does.
+func (t *Table) Copy() *Table {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	copied := &Table{items: sorted{}, index: sorted{}, copies: t.copies}
+	copied.timelines = append(slices.Clone(t.timelines), timeline.Timeline{ID: strconv.FormatInt(t.copies.Add(1), 10)})
+	// An item is never changed in place, so the two may share it.
+	for partition, rows := range t.items {
+		copied.items[partition] = slices.Clone(rows)
+	}
+	for partition, rows := range t.index {
+		copied.index[partition] = slices.Clone(rows)
+	}
+	return copied
+}
+
+// History implements store.Table.
+func (t *Table) History(ctx context.Context, marks []string) (store.History, error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return store.History{Mark: t.timelines[len(t.timelines)-1].Mark(), Held: timeline.Hold(t.timelines, marks)}, ctx.Err()
+}
 
 // whole copies an item, so that no caller shares memory with the table.
 func whole(item *store.Item) store.Item {
@@ -152,6 +182,7 @@ func (t *Table) apply(ctx context.Context, tx store.Tx) error {
 			return fmt.Errorf("item %q: index key %q belongs to item %q", item.Key, item.Index, other.Key)
 		}
 	}
+	t.timelines[len(t.timelines)-1].Commits++
 	for _, key := range leaving {
 		if old := t.items.get(key); old != nil {
 			t.index.remove(old.Index)

@@ -19,7 +19,7 @@ func Archive(t *testing.T, open func(*testing.T) store.Archive) {
 
 func lists(t *testing.T, archive store.Archive, prefix string, want ...string) {
 	t.Helper()
-	got, err := archive.List(t.Context(), prefix)
+	got, err := archive.List(t.Context(), prefix, "", 0)
 	must(t, err)
 	if !slices.Equal(got, want) {
 		t.Errorf("list %q: got %q, want %q", prefix, got, want)
@@ -52,6 +52,13 @@ func listByPrefix(t *testing.T, archive store.Archive) {
 	lists(t, archive, "a/b/", all[1:4]...)
 	lists(t, archive, "a/b/1", all[1:3]...)
 	lists(t, archive, "a/none/")
+	for i, after := range all {
+		got, err := archive.List(t.Context(), "", after, 2)
+		must(t, err)
+		if want := all[i+1 : min(i+3, len(all))]; !slices.Equal(got, want) {
+			t.Errorf("two names after %q: got %q, want %q", after, got, want)
+		}
+	}
 }
 
 func deleteRemovesOne(t *testing.T, archive store.Archive) {

@@ -203,3 +203,22 @@ func scanAfterDeleted(t table) {
 		t.Fatalf("saw %d of %d keys, and left %q", len(got), len(want), left)
 	}
 }
+
+func marksAreHeld(t table) {
+	history := func(marks ...string) store.History {
+		answer, err := t.db.History(t.Context(), marks)
+		must(t.T, err)
+		return answer
+	}
+	empty := history()
+	t.put(item("a", "1"))
+	written := history(empty.Mark)
+	if !empty.Held || !written.Held || !history(empty.Mark, written.Mark).Held {
+		t.Errorf("the table does not hold its own marks %q and %q", empty.Mark, written.Mark)
+	}
+	for _, foreign := range []string{"none", ".0", written.Mark + "0"} {
+		if history(written.Mark, foreign).Held {
+			t.Errorf("the table holds the mark %q", foreign)
+		}
+	}
+}

@@ -41,6 +41,7 @@ func Table(t *testing.T, open func(*testing.T) store.Table) {
 		{"CancelledCallsFail", cancelled},
 		{"RacingPutsHaveOneWinner", racingPuts},
 		{"RacingTransactionsCountOnce", racingTransactions},
+		{"MarksAreHeldByTheTableThatGaveThem", marksAreHeld},
 	} {
 		t.Run(c.name, func(t *testing.T) { c.test(table{t, open(t)}) })
 	}

@@ -57,6 +57,7 @@ var routes = []route{
 	{"POST " + wire.SalesPath, auth.Upload, oneAccount, (*call).pushSales, nil},
 	{"POST " + wire.MovementsPath, auth.Upload, oneAccount, (*call).pushMovements, nil},
 	{"POST " + wire.ImportPath, auth.Administer, oneAccount, (*call).importEvents, nil},
+	{"GET " + wire.WhoAmIPath, auth.Upload, oneAccount, (*call).whoAmI, nil},
 
 	{"GET /v1/runs", auth.Read, oneAccount, (*call).listRuns, filters{"status", "workflowId", "from", "to"}},
 	{"GET /v1/runs/{runId}", auth.Read, oneAccount, (*call).showRun, nil},

@@ -109,7 +109,11 @@ func (c *call) listProducts() (reply, error) {
 }
 
 func (c *call) putProducts() (reply, error) {
-	products, err := decode.Products(c.body)
+	body, err := decode.Object(c.body)
+	if err != nil {
+		return reply{}, err
+	}
+	products, err := decode.Products(body)
 	if err != nil {
 		return reply{}, err
 	}

@@ -1,18 +1,19 @@
 package httpapi
 
 import (
+	"context"
 	"maps"
 	"net/http"
 	"slices"
 	"strings"
 
 	"github.com/counterfoil/counterfoil/shared/metrics"
+	"github.com/counterfoil/counterfoil/shared/rawjson"
 	"github.com/counterfoil/counterfoil/shared/request/ack"
 	"github.com/counterfoil/counterfoil/shared/request/decode"
 	"github.com/counterfoil/counterfoil/shared/runs/ingest"
 	"github.com/counterfoil/counterfoil/shared/till"
 	"github.com/counterfoil/counterfoil/shared/wire"
-	"github.com/counterfoil/counterfoil/shared/witness"
 )
 
 func (c *call) ingester() ingest.Ingester { return ingest.Ingester{Deps: c.Deps, Waker: c.Waker} }
@@ -21,64 +22,70 @@ func (c *call) appendEvents() (reply, error) { return c.storeEvents(false) }
 func (c *call) importEvents() (reply, error) { return c.storeEvents(true) }
 
 func (c *call) storeEvents(imported bool) (reply, error) {
-	entries, err := decode.Events(c.body)
+	entries, marks, err := decode.Upload(c.body, decode.Events)
 	if err != nil {
 		return reply{}, err
 	}
 	for i := range entries {
 		entries[i].Event.Imported = imported
 	}
-	return c.acknowledge(func() wire.Ack { return c.ingester().Append(c.ctx(), c.who.Account, entries) })
+	return c.acknowledge(c.ingester().Append(c.ctx(), c.who.Account, entries), marks)
 }
 
 func (c *call) checkRuns() (reply, error) {
-	tails, err := decode.RunTails(c.body)
-	if err != nil {
-		return reply{}, err
-	}
-	answer, err := c.answerWitnesses()
+	tails, marks, err := decode.Upload(c.body, decode.RunTails)
 	if err != nil {
 		return reply{}, err
 	}
 	checked, err := c.ingester().Check(c.ctx(), c.who.Account, tails)
-	checked.Witnesses = answer
-	return okIf(checked, err)
-}
-
-func (c *call) answerWitnesses() (wire.WitnessAnswer, error) {
-	witnesses, err := decode.Witnesses(c.body)
-	if err != nil {
-		return "", err
+	if err == nil {
+		checked.History, err = c.history(marks)
 	}
-	return witness.Answer(c.ctx(), c.Deps, c.branch(), witnesses), nil
+	return okIf(checked, err)
 }
 
 func (c *call) pushSales() (reply, error)     { return c.push(till.Sale, decode.Sales) }
 func (c *call) pushMovements() (reply, error) { return c.push(till.Movement, decode.Movements) }
 
-func (c *call) push(kind till.Kind, decode func([]byte) ([]decode.Record, error)) (reply, error) {
-	records, err := decode(c.body)
+func (c *call) push(kind till.Kind, decodeRecords func(rawjson.Value) ([]decode.Record, error)) (reply, error) {
+	records, marks, err := decode.Upload(c.body, decodeRecords)
 	if err != nil {
 		return reply{}, err
 	}
-	return c.acknowledge(func() wire.Ack { return c.tills().Push(c.ctx(), c.branch(), kind, records) })
+	return c.acknowledge(c.tills().Push(c.ctx(), c.branch(), kind, records), marks)
 }
 
-// acknowledge calls store, which stores an upload's entries, and builds the
-// reply. The witnesses are looked for first, since one may be among the entries.
-func (c *call) acknowledge(store func() wire.Ack) (reply, error) {
-	answer, err := c.answerWitnesses()
-	if err != nil {
+// history answers about a request's marks. Call it after the request's writes, so that the new mark covers them.
+func (c *call) history(marks []string) (wire.History, error) {
+	// The writes may have used up the request's time, and what they stored must still be acknowledged.
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(c.ctx()), reserve/2)
+	defer cancel()
+	table, err := c.Table.History(ctx, marks)
+	answer := wire.History{Mark: table.Mark, History: wire.HistoryLost, Time: c.Now().UnixMilli()}
+	if table.Held {
+		answer.History = wire.HistoryHeld
+	}
+	return answer, err
+}
+
+// acknowledge builds the reply to an upload whose entries have been stored. Without
+// a mark it confirms nothing, since a restore could then take those rows unnoticed.
+func (c *call) acknowledge(a wire.Ack, marks []string) (_ reply, err error) {
+	c.count(a)
+	if a.History, err = c.history(marks); err != nil {
 		return reply{}, err
 	}
-	a := store()
-	a.Witnesses = answer
-	c.count(a)
 	c.w.Header().Set(wire.OwnerHeader, c.who.OwnerTag())
 	if c.params.Get("partial") == "ok" {
 		return reply{http.StatusOK, a}, nil
 	}
 	return reply{ack.Status(a), a}, nil
+}
+
+func (c *call) whoAmI() (reply, error) {
+	return ok(wire.Identity{
+		Account: c.who.Account, Branch: c.who.Branch, Subject: c.who.Subject, Role: string(c.who.Role), Owner: c.who.OwnerTag(),
+	}), nil
 }
 
 func (c *call) count(a wire.Ack) {
