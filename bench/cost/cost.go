@@ -98,7 +98,7 @@ func deploy(t *testing.T, d design.Design, m *meter.Meter, fake *fakeaws.Cloud, 
 	dep.Functions = d(dep.cloud)
 	// The scans for an earlier release's till records count as done, since a stack makes them only once.
 	unmetered := tillStore(dynamo.New(dynamodb.NewFromConfig(tables), table))
-	process.Check(t, unmetered.SaveProgress(t.Context(), till.Progress{Counted: dep.now.UnixMilli(), Upgraded: true}))
+	process.Check(t, unmetered.SaveProgress(t.Context(), till.Progress{Counted: dep.now.UnixMilli(), Rules: till.CountingRules}))
 	return dep
 }
 

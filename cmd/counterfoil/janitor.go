@@ -33,7 +33,7 @@ Payloads expire only by a time that an hour of passes has confirmed, or by --now
 With an archive period, a --now in the future erases payloads early, for good.
 
 After restoring a backup, give --repeat-erasures the folder that it replaces.
-What was erased there is then erased here too.
+What was erased or voided there is then erased or voided here too.
 
 Use --reopen only after a clock that was ahead has made an unfinished month final.`,
 		Args: cobra.NoArgs,
@@ -61,7 +61,8 @@ Use --reopen only after a clock that was ahead has made an unfinished month fina
 					if repeated, err = repeatErasures(cmd.Context(), j, repeat); err != nil {
 						return err
 					}
-					sentence = fmt.Sprintf("Erasures on record: %d of runs, %d of accounts. ", repeated.Erasures.Runs, repeated.Erasures.Accounts)
+					sentence = fmt.Sprintf("Erasures on record: %d of runs, %d of accounts. Voids: %d. ",
+						repeated.Erasures.Runs, repeated.Erasures.Accounts, repeated.Erasures.Voids)
 				}
 				if err := j.CatchUp(cmd.Context()); err != nil {
 					return err
@@ -78,20 +79,20 @@ Use --reopen only after a clock that was ahead has made an unfinished month fina
 	}
 	cmd.Flags().StringVar(&now, "now", "", "judge ages as of this RFC 3339 `time`")
 	cmd.Flags().StringVar(&reopen, "reopen", "", "first make this `month`, such as 2026-03, and all later ones open again")
-	cmd.Flags().StringVar((*string)(&repeat), "repeat-erasures", "", "first repeat the erasures that are on record in this data `folder`")
+	cmd.Flags().StringVar((*string)(&repeat), "repeat-erasures", "", "first repeat the erasures and voids that are on record in this data `folder`")
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
 	addDataFlag(cmd, &folder.dir)
 	folder.addRetentionFlags(cmd)
 	return cmd
 }
 
-// repeatErasures adds another folder's record of erasures to the janitor's own, and repeats them all.
+// repeatErasures adds another folder's decisions to the janitor's own, and repeats them all.
 func repeatErasures(ctx context.Context, j *janitor.Janitor, from datadir.Dir) (janitor.Task, error) {
-	// The record may be all that is left of the folder.
-	if _, err := os.Stat(from.ErasuresPath()); err != nil && from.Check() != nil {
-		return janitor.Task{}, fmt.Errorf("--repeat-erasures must name a data folder, and %q has no table and no record of erasures: %w", from, err)
+	// The archive may be all that is left of the folder.
+	if _, err := os.Stat(from.ArchivePath()); err != nil && from.Check() != nil {
+		return janitor.Task{}, fmt.Errorf("--repeat-erasures must name a data folder, and %q has no table and no archive: %w", from, err)
 	}
-	uncopied, err := j.CopyErasures(ctx, embedded.NewArchive(from.ArchivePath()))
+	uncopied, err := j.CopyDecisions(ctx, embedded.NewArchive(from.ArchivePath()))
 	if err != nil {
 		return janitor.Task{}, err
 	}

@@ -39,9 +39,7 @@ type accountErasure struct {
 	Part  string   `cbor:"8,keyasint,omitempty"` // The name of the part in which it stopped,
 	After string   `cbor:"9,keyasint,omitempty"` // and its place there.
 
-	// Keys 3 and 4 must not be reused. The first release keeps its place in a
-	// round there. Each release ignores the other's place and begins the round
-	// again, which is always safe.
+	// Keys 3 and 4 must not be reused: stored items may have an older sort of place there.
 }
 
 var accountErasureFormat = codec.Kind[accountErasure]{Name: "account erasure", Version: 1}

@@ -3,7 +3,6 @@ package janitor
 import (
 	"context"
 	"fmt"
-	"sync/atomic"
 
 	"github.com/counterfoil/counterfoil/shared/devices"
 	"github.com/counterfoil/counterfoil/shared/event"
@@ -28,7 +27,9 @@ func (p *pass) accountParts() []accountPart {
 	return []accountPart{
 		{"listed-runs", p.eraseListedRuns},
 		{"lagging-runs", p.eraseLaggingRuns},
+		{"stray-runs", p.eraseStrayRuns},
 		{"till-records", tills.Erase},
+		{"voids", tills.EraseVoids},
 		{"shop-figures", tills.EraseFigures},
 		{"devices", devices.Store{Deps: p.Deps}.Erase},
 		{"products", tills.EraseProducts},
@@ -45,8 +46,8 @@ func (p *pass) eraseListedRuns(ctx context.Context, step erasure.Step) (erasure.
 	if err != nil {
 		return erasure.Progress{}, fmt.Errorf("list the runs of account %q: %w", step.Account, err)
 	}
-	found := p.eraseRuns(ctx, step, views.RunsOf(page.Items))
-	return erasure.Progress{Next: nextCursor(page), Erased: found}, ctx.Err()
+	found, err := p.eraseRuns(ctx, step, views.RunsOf(page.Items))
+	return erasure.Progress{Next: nextCursor(page), Erased: found}, err
 }
 
 // eraseLaggingRuns erases the runs that could not be derived, and so may have no summary.
@@ -57,25 +58,42 @@ func (p *pass) eraseLaggingRuns(ctx context.Context, step erasure.Step) (erasure
 	if err != nil {
 		return erasure.Progress{}, fmt.Errorf("list the lagging runs of account %q: %w", step.Account, err)
 	}
-	found := p.eraseRuns(ctx, step, runsInKeys(page.Items))
-	return erasure.Progress{Next: nextCursor(page), Erased: found}, ctx.Err()
+	found, err := p.eraseRuns(ctx, step, runsInKeys(page.Items))
+	return erasure.Progress{Next: nextCursor(page), Erased: found}, err
 }
 
 // eraseRuns erases those of runs that need it. It returns how many did, or could
 // not be read, since either calls for another round.
-func (p *pass) eraseRuns(ctx context.Context, step erasure.Step, runs []store.Run) int {
-	var found atomic.Int64
-	p.eachRun(ctx, runs, func(i int) (bool, error) {
-		needed, err := p.needsErasure(ctx, step, runs[i])
-		if needed || err != nil {
-			found.Add(1)
-		}
-		if needed {
-			err = p.drop(ctx, runs[i], runlog.Drop{Erased: true})
-		}
-		return needed, err
+func (p *pass) eraseRuns(ctx context.Context, step erasure.Step, runs []store.Run) (found int, err error) {
+	needed, failed := make([]bool, len(runs)), make([]bool, len(runs))
+	p.eachRun(ctx, runs, func(i int) (_ bool, err error) {
+		needed[i], err = p.needsErasure(ctx, step, runs[i])
+		failed[i] = err != nil
+		return false, err
 	})
-	return int(found.Load())
+	var due []store.Run
+	for i, run := range runs {
+		if needed[i] {
+			due = append(due, run)
+		}
+		if needed[i] || failed[i] {
+			found++
+		}
+	}
+	return found, p.takeRuns(ctx, step.Account, due)
+}
+
+// takeRuns records that an account's erasure takes some runs, and erases them.
+func (p *pass) takeRuns(ctx context.Context, account string, runs []store.Run) error {
+	taken := erasure.Taken{Account: account}
+	for _, run := range runs {
+		taken.Runs = append(taken.Runs, run.ID)
+	}
+	if err := erasure.KeepTaken(ctx, p.Archive, taken); err != nil {
+		return err
+	}
+	p.eachRun(ctx, runs, func(i int) (bool, error) { return true, p.drop(ctx, runs[i], runlog.Drop{Erased: true}) })
+	return ctx.Err()
 }
 
 // needsErasure reports whether a run began before the request, and is not erased yet.

@@ -49,7 +49,11 @@ func (j *Janitor) EraseRun(ctx context.Context, run store.Run) error {
 		if err != nil {
 			return err
 		}
-		if log.Next == 0 {
+		strays, err := p.Table.Query(ctx, strayNotesOf(run))
+		if err != nil {
+			return err
+		}
+		if log.Next == 0 && len(strays.Items) == 0 {
 			return apierr.NotFound("there is no run %q in this account", run.ID)
 		}
 		if err := erasure.Keep(ctx, p.Archive, erasure.Record{Account: run.Account, RunID: run.ID, AskedAt: p.Now()}); err != nil {
@@ -172,6 +176,12 @@ func (p *pass) sweep(ctx context.Context, run store.Run, drop runlog.Drop, isDer
 				return found, err
 			}
 			found = true
+		}
+	}
+	if drop.Erased {
+		hadStrays, err := p.deleteStraysOf(ctx, run)
+		if found = found || hadStrays; err != nil {
+			return found, err
 		}
 	}
 	deleted, err := p.deleteOldSummaries(ctx, run)

@@ -27,6 +27,7 @@ func (p *pass) expireOld(ctx context.Context) error {
 	return errors.Join(
 		p.eachOldRun(ctx, "expire-cold", runlog.Cold, cutoff, expire),
 		p.eachOldRun(ctx, "expire-recent", runlog.Recent, cutoff, expire),
+		p.expireStrays(ctx, cutoff),
 	)
 }
 

@@ -1,121 +1,146 @@
 package janitor
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/counterfoil/counterfoil/shared/runs/runlog"
 	"github.com/counterfoil/counterfoil/shared/store"
+	"github.com/counterfoil/counterfoil/shared/store/decision"
 	"github.com/counterfoil/counterfoil/shared/store/erasure"
-	"github.com/counterfoil/counterfoil/shared/wire"
+	"github.com/counterfoil/counterfoil/shared/till"
 )
 
-// Repeat is how far the repeating of erasures has come. The zero value is its start.
+// Repeat is how far the work after a restore has come. The zero value is its start.
 type Repeat struct {
 	Runs     int `json:"runs"`     // Erasures of runs that are in force again.
 	Accounts int `json:"accounts"` // Erasures of accounts that are ordered again. The passes finish them.
-	Folder   int `json:"folder"`   // The next folder of records.
+	Voids    int `json:"voids"`    // Voids that are in force again, or wait for their record.
+	Strays   int `json:"strays"`   // Archive objects of events that the table does not know.
+
+	Part  int    `json:"part"`            // The index of the part under way.
+	After string `json:"after,omitempty"` // The last object dealt with there.
 }
 
-// RepeatErasures repeats the erasures in one folder of the archive's records, as
-// is needed after the table was restored. One that is still in force changes nothing.
-func (j *Janitor) RepeatErasures(ctx context.Context, r *Repeat) (Report, error) {
-	repeat := duty{name: "repeat-erasures", share: 1, run: func(p *pass, ctx context.Context) error {
-		var runs []store.Run
-		next := *r
-		err := p.eachErasure(ctx, p.Archive, erasure.Folder(r.Folder), func(record erasure.Record) error {
-			if record.RunID != "" {
-				runs = append(runs, store.Run{Account: record.Account, ID: record.RunID})
-				return nil
+// repeatPart is one sort of archive object that a restored table must be brought in step with.
+type repeatPart struct {
+	prefix string
+	page   int // How many objects one step takes.
+	repeat func(ctx context.Context, name string) error
+	// copyFrom adds another archive's object to the janitor's own. It is nil for what is not a decision.
+	copyFrom func(ctx context.Context, from store.Archive, name string) error
+}
+
+// repeatParts lists them, with the erasures first, since those are urgent. They count what they do in r.
+func (p *pass) repeatParts(r *Repeat) []repeatPart {
+	count := func(n *int, err error) error {
+		p.updateReport(func(*Report) { *n++ })
+		return err
+	}
+	return []repeatPart{
+		decisions(p, erasure.Takes, runsAtOnce, p.takeAgain),
+		decisions(p, erasure.Records, changesPerPass, func(ctx context.Context, record erasure.Record) error {
+			if record.RunID == "" {
+				return count(&r.Accounts, p.orderAgain(ctx, record))
 			}
-			next.Accounts++
-			return p.orderAgain(ctx, record)
-		})
+			return count(&r.Runs, p.eraseAgain(ctx, store.Run{Account: record.Account, ID: record.RunID}))
+		}),
+		decisions(p, till.Voids, changesPerPass, func(ctx context.Context, void till.KeptVoid) error {
+			return count(&r.Voids, p.tills().VoidAgain(ctx, void))
+		}),
+		{prefix: runlog.ObjectsPrefix, page: changesPerPass, repeat: func(ctx context.Context, name string) error {
+			isStray, err := p.noteIfStray(ctx, name)
+			if !isStray {
+				return err
+			}
+			return count(&r.Strays, err)
+		}},
+	}
+}
+
+// decisions returns the part that repeats one sort of decision.
+func decisions[T decision.Decision[T]](p *pass, format decision.Format[T], page int, apply func(context.Context, T) error) repeatPart {
+	with := func(ctx context.Context, archive store.Archive, name string, do func(T) error) error {
+		if !strings.HasSuffix(name, ".json") {
+			return nil // Such as a file manager's own files.
+		}
+		d, err := format.Read(ctx, archive, name)
+		if errors.Is(err, store.ErrNoObject) {
+			return nil // Its write was cut short, so it was never applied.
+		} else if err != nil {
+			return err
+		}
+		return do(d)
+	}
+	return repeatPart{
+		prefix: format.Prefix, page: page,
+		repeat: func(ctx context.Context, name string) error {
+			return with(ctx, p.Archive, name, func(d T) error { return apply(ctx, d) })
+		},
+		copyFrom: func(ctx context.Context, from store.Archive, name string) error {
+			return with(ctx, from, name, func(d T) error { return format.Merge(ctx, p.Archive, d) })
+		},
+	}
+}
+
+// RepeatDecisions takes the next step of what is needed after the table was
+// restored. A decision that is still in force changes nothing.
+func (j *Janitor) RepeatDecisions(ctx context.Context, r *Repeat) (Report, error) {
+	repeat := duty{name: "repeat-erasures", share: 1, run: func(p *pass, ctx context.Context) error {
+		next := *r
+		parts := p.repeatParts(&next)
+		if r.Part < 0 || r.Part >= len(parts) {
+			return nil
+		}
+		part := parts[r.Part]
+		names, err := p.Archive.List(ctx, part.prefix, r.After, part.page)
+		if err == nil {
+			err = p.eachObject(ctx, names, part.repeat)
+		}
 		if err != nil {
 			return err
 		}
-		p.eachRun(ctx, runs, func(i int) (bool, error) { return false, p.eraseAgain(ctx, runs[i]) })
-		if err := ctx.Err(); err != nil {
-			return err
+		if len(names) == part.page {
+			next.After = names[len(names)-1]
+		} else {
+			next.Part, next.After = r.Part+1, ""
 		}
-		next.Runs, next.Folder = r.Runs+len(runs), r.Folder+1
-		*r, p.report.More = next, next.Folder < erasure.Folders
+		*r, p.report.More = next, next.Part < len(parts)
 		return nil
 	}}
 	report, _, err := j.runDuties(ctx, j.Now(), repeat)
 	return report, err
 }
 
-// eraseAgain erases a run even if the table lacks it, since its device may yet send it again.
-func (p *pass) eraseAgain(ctx context.Context, run store.Run) error {
-	log, err := runlog.Open(ctx, p.Table, p.Archive, run)
-	if err != nil || log.Drop.Erased {
-		return err
-	}
-	return p.drop(ctx, run, runlog.Drop{Erased: true})
-}
-
-// orderAgain orders an account's erasure as of the time at which it was first
-// asked for, so that what the account has stored since then is left alone.
-func (p *pass) orderAgain(ctx context.Context, record erasure.Record) error {
-	if record.AskedAt.After(p.Now()) {
-		p.accountProblem(ctx, record.Account, fmt.Errorf(
-			"its erasure is dated %s, which is in the future, so it was not repeated; set the clock right, or erase the account again", wire.FormatTime(record.AskedAt)))
-		return nil
-	}
-	key, asked := erasingKey(record.Account), record.AskedAt.UnixMilli()
-	return p.RetryIfStale(ctx, func() error {
-		pending, rev, err := accountErasureFormat.Get(ctx, p.Table, key)
-		if store.Unreadable(err) {
-			p.accountProblem(ctx, record.Account, err)
-			return nil
-		}
-		if err != nil || pending.Asked >= asked {
-			return err
-		}
-		return accountErasureFormat.Put(ctx, p.Table, key, accountErasure{Asked: asked}, rev)
-	})
-}
-
-// CopyErasures adds another archive's records of erasures to the janitor's own.
-// The report names those that cannot be read.
-func (j *Janitor) CopyErasures(ctx context.Context, from store.Archive) (Report, error) {
+// CopyDecisions adds another archive's decisions to the janitor's own. The report names those that cannot be read.
+func (j *Janitor) CopyDecisions(ctx context.Context, from store.Archive) (Report, error) {
 	p := &pass{Janitor: j}
-	err := p.eachErasure(ctx, from, erasure.Prefix, func(record erasure.Record) error {
-		held, err := erasure.Read(ctx, j.Archive, record.Name())
-		if errors.Is(err, store.ErrNoObject) || errors.Is(err, store.ErrDamaged) || err == nil && held.AskedAt.Before(record.AskedAt) {
-			return erasure.Keep(ctx, j.Archive, record)
-		}
-		return err
-	})
-	return p.report, err
-}
-
-// eachErasure calls do with each record under prefix. One that cannot be read is a problem, and stops no other.
-func (p *pass) eachErasure(ctx context.Context, archive store.Archive, prefix string, do func(erasure.Record) error) error {
-	names, err := archive.List(ctx, prefix, "", 0)
-	if err != nil {
-		return err
-	}
-	for _, name := range names {
-		if !strings.HasSuffix(name, ".json") {
-			continue // Such as a file manager's own files.
-		}
-		record, err := erasure.Read(ctx, archive, name)
-		switch {
-		case errors.Is(err, store.ErrNoObject): // Its write was cut short, so that erasure never began.
-			continue
-		case store.Unreadable(err):
-			p.problem(ctx, Problem{Reason: err.Error()})
-			continue
-		case err == nil:
-			err = do(record)
+	for _, part := range slices.DeleteFunc(p.repeatParts(&Repeat{}), func(part repeatPart) bool { return part.copyFrom == nil }) {
+		names, err := from.List(ctx, part.prefix, "", 0)
+		if err == nil {
+			err = p.eachObject(ctx, names, func(ctx context.Context, name string) error { return part.copyFrom(ctx, from, name) })
 		}
 		if err != nil {
-			return err
+			return p.report, err
 		}
 	}
-	return nil
+	return p.report, nil
+}
+
+// eachObject calls do for each of names, a few at a time. Data that cannot be read
+// is reported as a problem. Any other failure is returned, so that the step is made again.
+func (p *pass) eachObject(ctx context.Context, names []string, do func(ctx context.Context, name string) error) error {
+	limited := p.Deps
+	limited.Concurrency = min(limited.Concurrency, runsAtOnce)
+	return cmp.Or(limited.Each(len(names), func(i int) error {
+		err := do(ctx, names[i])
+		if store.Unreadable(err) {
+			p.problem(ctx, Problem{Reason: err.Error()})
+			return nil
+		}
+		return err
+	})...)
 }

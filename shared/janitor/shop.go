@@ -24,24 +24,13 @@ func (j *Janitor) startShopRebuild(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		progress.Scan = &till.Scan{Rebuild: true, EndsUpgrade: j.mayEndUpgrade(progress)}
+		progress.Scan = &till.Scan{Rebuild: true, Rules: till.CountingRules}
 		return j.tills().SaveProgress(ctx, progress)
 	})
 }
 
-// mayEndUpgrade reports whether a scan that begins now will meet every record of
-// the first release. On AWS its functions can still store some during a
-// deployment, so the first scan is followed by another after Lag.Recheck.
-func (j *Janitor) mayEndUpgrade(progress till.Progress) bool {
-	if j.Lag.Recheck == 0 {
-		return true
-	}
-	// A first scan that seems to lie in the future was timed by a wrong clock.
-	return progress.Counted != 0 && j.Now().Sub(time.UnixMilli(progress.Counted)).Abs() >= j.Lag.Recheck
-}
-
 // countShop is the duty that handles the next page of a scan for takings and
-// stock. It starts the upgrade's scans by itself.
+// stock. It starts an upgrade's scan by itself.
 //
 // A scan first recounts each record. What it misses was stored after it began,
 // and so was counted on arrival. A rebuild then goes through the table again, and
@@ -52,11 +41,10 @@ func (p *pass) countShop(ctx context.Context) error {
 		return err
 	}
 	if progress.Scan == nil {
-		endsUpgrade := p.mayEndUpgrade(progress)
-		if progress.Upgraded || progress.Counted != 0 && !endsUpgrade {
+		if progress.Rules >= till.CountingRules {
 			return nil
 		}
-		progress.Scan = &till.Scan{EndsUpgrade: endsUpgrade}
+		progress.Scan = &till.Scan{Rules: till.CountingRules}
 	}
 	page, err := p.Table.Scan(ctx, progress.Scan.After, shopKeysPerPass)
 	if err != nil {
@@ -101,7 +89,7 @@ func afterPage(progress till.Progress, page store.Page, now time.Time) till.Prog
 		if progress.Counted == 0 {
 			progress.Counted = now.UnixMilli()
 		}
-		progress.Upgraded, progress.Scan = progress.Upgraded || scan.EndsUpgrade, nil
+		progress.Rules, progress.Scan = max(progress.Rules, scan.Rules), nil
 	}
 	return progress
 }

@@ -57,7 +57,7 @@ func (j *Janitor) step(ctx context.Context, task *Task) error {
 		if task.Erasures == nil {
 			task.Erasures = &Repeat{}
 		}
-		report, err = j.RepeatErasures(ctx, task.Erasures)
+		report, err = j.RepeatDecisions(ctx, task.Erasures)
 	default:
 		return fmt.Errorf("task %q is not rebuild, check or repeat-erasures", task.Task)
 	}

@@ -67,5 +67,5 @@ func TestADamagedRunFailsNoOtherRunsCheck(t *testing.T) {
 	const body = `{"runs":[{"runId":"a","lastSeq":3},{"runId":"b","lastSeq":3}]}`
 	same(w, "the reply", w.checkRuns(body), `{"gaps":[{"runId":"b","missing":[[3,3]]}],"damaged":["a"]}`)
 	w.failing("query", 1, false)
-	w.expect(http.StatusServiceUnavailable, device, check, body)
+	w.expect(http.StatusServiceUnavailable, device, "POST "+wire.CheckPath, body)
 }

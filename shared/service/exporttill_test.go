@@ -98,7 +98,7 @@ func TestAllShopsAreExportedOnlyOnceTheUpgradeHasListedThem(t *testing.T) {
 	w.has(w.expect(http.StatusServiceUnavailable, auditor, "GET "+exportAllSales, ""), "one account at a time")
 	w.wait(time.Minute)
 	same(w, "all accounts", w.exportedRecords(exportAllSales), []string{"acme/north/1"})
-	w.expect(http.StatusServiceUnavailable, auditor, "GET "+exportAllSales+"until=2026-03-01", "")
+	w.expect(http.StatusOK, auditor, "GET "+exportAllSales+"until=2026-03-01", "") // A new stack does not wait a day.
 	w.wait(2 * day)
 	same(w, "a settled window", w.exportedRecords(exportAllSales+"until=2026-03-11"), []string{"acme/north/1"})
 }

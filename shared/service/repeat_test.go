@@ -1,15 +1,12 @@
 package service_test
 
 import (
-	"io/fs"
 	"net/http"
-	"os"
 	"slices"
 	"strings"
 	"testing"
 	"time"
 
-	"github.com/counterfoil/counterfoil/shared/janitor"
 	"github.com/counterfoil/counterfoil/shared/store/erasure"
 )
 
@@ -41,7 +38,7 @@ func TestErasuresOfRunsAreRepeatedAfterARestore(t *testing.T) {
 	w.has(w.storedText(), "secret of hot", "secret of archived")
 
 	task := w.task("repeat-erasures")
-	same(w, "what was repeated", *task.Erasures, janitor.Repeat{Runs: 3, Folder: erasure.Folders})
+	same(w, "what was repeated", task.Erasures.Runs, 3)
 	same(w, "whether all went well", task.OK, true)
 	w.lacks(w.get("/v1/runs"), "later")
 	w.soundTask("check")
@@ -86,7 +83,7 @@ func TestNothingIsErasedThatCouldNotBeRecorded(t *testing.T) {
 }
 
 func TestARecordThatCannotBeTrustedErasesNothingAndStopsNoOther(t *testing.T) {
-	ofRun, ofAccount := erasure.Record{Account: "acme", RunID: "kept"}.Name(), erasure.Record{Account: "acme"}.Name()
+	ofRun, ofAccount := erasure.RecordName("acme", "kept"), erasure.RecordName("acme", "")
 	for _, c := range []struct{ name, content, reason string }{
 		{ofRun, `{"v":1,"account":"acme","askedAt":"2026-03-10T12:00:00Z"}`, "not under its own name"},
 		{ofRun, `{"v":1,"account":"acme","runId":"ke`, "not the record of an erasure"},
@@ -112,14 +109,7 @@ func TestGoldenRecordsOfErasuresAreRepeated(t *testing.T) {
 	w := newWorld(t)
 	w.store(slices.Concat(steps("run-42", 1, 2), steps("kept", 1, 2))...)
 	w.expect(http.StatusOK, "device/café|north/", "POST /v1/runs/events:batchAppend", list("events", steps("left", 1, 2)...))
-	sample := os.DirFS("testdata/erasures-v1")
-	names, err := fs.Glob(sample, "erasures/*/*")
-	w.must(err)
-	for _, name := range names {
-		data, err := fs.ReadFile(sample, name)
-		w.must(err)
-		w.must(w.archive.Put(w.Context(), name, data))
-	}
+	w.putSample("erasures-v1")
 	w.wait(day)
 	w.soundTask("repeat-erasures")
 	w.finishErasures()

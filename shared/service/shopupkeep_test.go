@@ -92,13 +92,9 @@ func (w *world) showsTheStragglers() {
 	w.soundTask("check")
 }
 
-func TestWhatOldFunctionsDoDuringADeploymentIsCountedADayLater(t *testing.T) {
+func TestAnUpgradeScansTheTableOnce(t *testing.T) {
 	w := upgradedShop(t)
 	w.wait(time.Minute)
-	w.releaseStraggles()
-	w.wait(day)
-	w.showsTheStragglers()
-
 	w.intercept = func(operation string, call func() error) error {
 		same(w, "whether the janitor scans again", operation == "scan", false)
 		return call()

@@ -84,8 +84,10 @@ type amendment struct {
 	// edit changes a record in place, and returns true if it is to be written. It
 	// is called again, on a fresh copy, if another writer got in first.
 	edit func(*heldRecord) bool
-	// with is written in the same transaction. It is only for an amendment of one record.
-	with []store.Put
+	// with, if set, gives what is written in the same transaction as an edited record.
+	with func(*heldRecord) []store.Put
+	// evenIfAbsent has edit called for a record that the table lacks too, as an awaited one.
+	evenIfAbsent bool
 }
 
 // amended is what an amendment came to.
@@ -94,7 +96,15 @@ type amended struct {
 	unreadable []*heldRecord // These were left as they are.
 }
 
-// amend edits those of some distinct records that exist, and keeps their postings and the counters in step.
+// failures returns the errors of the records that were left as they are.
+func (a amended) failures() (errs []error) {
+	for _, h := range a.unreadable {
+		errs = append(errs, h.unreadable)
+	}
+	return errs
+}
+
+// amend edits some distinct records, and keeps their postings and the counters in step.
 func (s Store) amend(ctx context.Context, ids []recordID, a amendment) (amended, error) {
 	var result amended
 	for pending := range slices.Chunk(ids, recordsPerRead) {
@@ -117,13 +127,22 @@ func (s Store) tryAmend(ctx context.Context, ids []recordID, a amendment, attemp
 	if err != nil {
 		return nil, err
 	}
+	for _, id := range ids {
+		if a.evenIfAbsent && !slices.ContainsFunc(records, func(h *heldRecord) bool { return h.id == id }) {
+			records = append(records, &heldRecord{id: id, record: record{Awaited: true}, rev: store.Absent})
+		}
+	}
 	var changes []*change
 	for _, h := range records {
 		if h.unreadable != nil {
 			result.unreadable = append(result.unreadable, h)
 		} else if a.edit(h) {
 			after, _ := postingFor(h.id, h.record) // readPosted has read this JSON already.
-			changes = append(changes, &change{id: h.id, record: h.put(h.id, h.rev), before: h.posted, after: after, with: a.with})
+			c := &change{id: h.id, record: h.put(h.id, h.rev), before: h.posted, after: after}
+			if a.with != nil {
+				c.with = a.with(h)
+			}
+			changes = append(changes, c)
 		}
 	}
 	s.commit(ctx, changes, attempt)

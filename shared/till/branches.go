@@ -91,7 +91,7 @@ func (s Store) Branches(ctx context.Context, account string) ([]string, error) {
 		return nil, err
 	}
 	names, err := s.enrolledBranches(ctx, account)
-	if err != nil || progress.Upgraded {
+	if err != nil || progress.Counted != 0 {
 		return names, err
 	}
 	// The first release enrolled no branch, so until the upgrade is over the index is asked too.

@@ -24,19 +24,54 @@ func (s Store) Erase(ctx context.Context, step erasure.Step) (erasure.Progress, 
 			ids = append(ids, id)
 		}
 	}
-	result, err := s.amend(ctx, ids, amendment{edit: func(h *heldRecord) bool {
-		had := h.JSON != nil
-		h.JSON, h.Void = nil, nil
-		return had
-	}})
-	progress := erasure.Progress{Erased: result.written}
-	for _, h := range result.unreadable {
-		progress.Unreadable = append(progress.Unreadable, h.unreadable)
-	}
+	progress, err := s.take(ctx, step.Account, ids)
 	if page.More {
 		progress.Next = page.Items[len(page.Items)-1].Index.Sort
 	}
 	return progress, err
+}
+
+// take records that an account's erasure takes those of some records that are not erased yet, and erases them.
+func (s Store) take(ctx context.Context, account string, ids []recordID) (erasure.Progress, error) {
+	erased := map[recordID]bool{}
+	for some := range slices.Chunk(ids, recordsPerRead) {
+		records, err := s.readRecords(ctx, some)
+		if err != nil {
+			return erasure.Progress{}, err
+		}
+		for _, h := range records {
+			erased[h.id] = h.unreadable == nil && h.erased()
+		}
+	}
+	taken := erasure.Taken{Account: account}
+	for _, id := range ids {
+		if !erased[id] {
+			taken.Records = append(taken.Records, id.inAccount())
+		}
+	}
+	if err := erasure.KeepTaken(ctx, s.Archive, taken); err != nil {
+		return erasure.Progress{}, err
+	}
+	return s.EraseKeys(ctx, account, taken.Records)
+}
+
+// EraseKeys erases some distinct records of an account. One that the table lacks is stored as erased.
+func (s Store) EraseKeys(ctx context.Context, account string, keys []erasure.RecordKey) (erasure.Progress, error) {
+	ids := make([]recordID, len(keys))
+	for i, key := range keys {
+		ids[i] = recordIDOf(account, key)
+	}
+	result, err := s.amend(ctx, ids, amendment{evenIfAbsent: true, edit: func(h *heldRecord) bool {
+		if h.erased() {
+			return false
+		}
+		if h.Awaited {
+			h.Arrived, h.PostedOnArrival = s.Now().UnixMicro(), true
+		}
+		h.JSON, h.Void, h.Awaited = nil, nil, false
+		return true
+	}})
+	return erasure.Progress{Erased: result.written, Unreadable: result.failures()}, err
 }
 
 // EraseFigures deletes a page of the counters that Erase has emptied, whose keys name products and times.

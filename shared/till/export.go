@@ -27,8 +27,6 @@ type Selection struct {
 	Scope
 	Kind         Kind
 	Since, Until int64 // Of arrival, in milliseconds. Until is not included.
-	// Settled is set if the caller counts on the selection never growing.
-	Settled bool
 }
 
 // Exported is a record, with the service's own fields kept apart from the till's.
@@ -99,9 +97,9 @@ func (e *export) addAllAccounts(ctx context.Context) error {
 		return err
 	}
 	// The first release enrolled no shop. The upgrade's scans do.
-	if progress.Counted == 0 || e.Settled && !progress.Upgraded {
+	if progress.Counted == 0 {
 		return apierr.New(http.StatusServiceUnavailable, wire.CodeUnavailable,
-			"the janitor has not finished listing the accounts that have till records, which on AWS can take a day after a first deployment or an upgrade; "+
+			"the janitor has not finished listing the accounts that have till records, as it does once after a first deployment or an upgrade; "+
 				"try again later, or export one account at a time")
 	}
 	for account, err := range e.shopsFrom(ctx, e.start.account) {

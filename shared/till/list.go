@@ -116,7 +116,7 @@ func (s Store) Get(ctx context.Context, branch Branch, kind Kind, localID string
 	if err != nil {
 		return Record{}, fmt.Errorf("read till record %q: %w", localID, err)
 	}
-	if len(items) == 0 {
+	if len(items) == 0 || items[0].Index == (store.Key{}) { // An awaited record is in no list.
 		return Record{}, absent
 	}
 	return s.open(ctx, items[0]), nil

@@ -15,8 +15,8 @@ import (
 type Progress struct {
 	// Counted is when a scan had first been through all records, in milliseconds, or 0.
 	Counted int64 `cbor:"1,keyasint,omitempty"`
-	// Upgraded is set once no function of the first release can have stored a record that a scan missed.
-	Upgraded bool `cbor:"2,keyasint,omitempty"`
+	// Rules is the CountingRules by which that scan went, or 0.
+	Rules int `cbor:"4,keyasint,omitempty"`
 	// Scan is the scan under way, if there is one.
 	Scan *Scan `cbor:"3,keyasint,omitempty"`
 
@@ -25,11 +25,14 @@ type Progress struct {
 
 // Scan is a walk through the table that recounts records. A rebuild's then walks it again, and repairs figures.
 type Scan struct {
-	EndsUpgrade bool      `cbor:"1,keyasint,omitempty"` // It began late enough to meet every record of the first release.
-	Rebuild     bool      `cbor:"2,keyasint,omitempty"`
-	AtFigures   bool      `cbor:"3,keyasint,omitempty"` // It is on the second walk.
-	After       store.Key `cbor:"4,keyasint"`           // The last key dealt with.
+	Rules     int       `cbor:"5,keyasint,omitempty"` // Those with which it began.
+	Rebuild   bool      `cbor:"2,keyasint,omitempty"`
+	AtFigures bool      `cbor:"3,keyasint,omitempty"` // It is on the second walk.
+	After     store.Key `cbor:"4,keyasint"`           // The last key dealt with.
 }
+
+// CountingRules is raised when stored records must be gone through again.
+const CountingRules = 1
 
 var (
 	progressFormat = codec.Kind[Progress]{Name: "progress of the shop's figures", Version: 1}

@@ -70,8 +70,9 @@ type incoming struct {
 	result  *ack.Result
 	twins   []*incoming // The earlier entries with its local id.
 
-	change  *change // Its write, once that has been tried.
-	blocked bool    // It met stored data that cannot be read, and stays unsettled.
+	awaited *heldRecord // What keeps a void for it, if that has been found.
+	change  *change     // Its write, once that has been tried.
+	blocked bool        // It met stored data that cannot be read, and stays unsettled.
 }
 
 func (in *incoming) done() bool { return in.blocked || in.result.Fate != ack.Unsettled }
@@ -145,6 +146,8 @@ func (p *push) judgeHeld(ctx context.Context, entries []*incoming) error {
 			switch in := byID[held.id]; {
 			case held.unreadable != nil:
 				in.blocked, p.faults = true, append(p.faults, held.unreadable)
+			case held.Awaited:
+				in.awaited = held
 			case in.change != nil && held.rev == in.change.record.Item.Rev: // A write that failed got through after all.
 				in.result.Fate = ack.Accepted
 			default:
@@ -171,14 +174,9 @@ func (p *push) ofUnknownProducts(ctx context.Context, entries []*incoming) ([]*i
 
 // store writes entries that are thought to be new. When a transaction fails, its
 // entries are looked up, and those that are not held are written again.
-func (p *push) store(ctx context.Context, entries []*incoming) (err error) {
+func (p *push) store(ctx context.Context, entries []*incoming) error {
 	if len(entries) == 0 {
 		return nil
-	}
-	for _, in := range entries {
-		if in.change, err = p.newChange(in); err != nil {
-			return err
-		}
 	}
 	if err := p.enrol(ctx, p.branch); err != nil {
 		return err
@@ -190,6 +188,9 @@ func (p *push) store(ctx context.Context, entries []*incoming) (err error) {
 		}
 		changes := make([]*change, len(entries))
 		for i, in := range entries {
+			if err := p.prepare(in); err != nil {
+				return err
+			}
 			changes[i] = in.change
 		}
 		p.commit(ctx, changes, attempt)
@@ -216,16 +217,23 @@ func (p *push) store(ctx context.Context, entries []*incoming) (err error) {
 	return nil
 }
 
-// newChange returns the write of a new record. It is kept through retries, so that its revision is recognised.
-func (p *push) newChange(in *incoming) (*change, error) {
+// prepare makes the write of a new record. It is kept through retries while its
+// condition stays the same, so that its revision is recognised.
+func (p *push) prepare(in *incoming) error {
 	r := record{JSON: in.Raw, Arrived: p.arrived, Ordinal: in.ordinal, PostedOnArrival: true}
+	condition := store.Absent
+	if in.awaited != nil {
+		r.Void, condition = in.awaited.Void, in.awaited.rev
+	}
+	if in.change != nil && in.change.record.If == condition {
+		return nil
+	}
 	after, err := postingFor(in.id, r)
 	received := notice.SaleReceived
 	if p.kind == Movement {
 		received = notice.MovementReceived
 	}
-	return &change{
-		id: in.id, record: r.put(in.id, store.Absent), after: after,
-		with: p.Notices.Puts(p.Now(), notice.ForRecord(received, p.branch.Account, p.branch.Name, in.LocalID)),
-	}, err
+	notices := p.Notices.Puts(p.Now(), notice.ForRecord(received, p.branch.Account, p.branch.Name, in.LocalID))
+	in.change = &change{id: in.id, record: r.put(in.id, condition), after: after, with: append(notices, p.voidNotices(in.id, r)...)}
+	return err
 }

@@ -19,6 +19,7 @@ import (
 	"github.com/counterfoil/counterfoil/shared/request/decode"
 	"github.com/counterfoil/counterfoil/shared/store"
 	"github.com/counterfoil/counterfoil/shared/store/codec"
+	"github.com/counterfoil/counterfoil/shared/store/erasure"
 )
 
 // Kind is a sort of record. Each has its own local ids.
@@ -50,9 +51,18 @@ type record struct {
 	// PostedOnArrival is false for a record that the first release stored or has rewritten.
 	// It only tells whether an upgrade has work to do. What is counted is in the posting.
 	PostedOnArrival bool `cbor:"5,keyasint,omitempty"`
+	// Awaited marks an item that only keeps a void for a record which a restore
+	// has lost. It is in no list, and the record takes its place when it comes again.
+	Awaited bool `cbor:"6,keyasint,omitempty"`
 }
 
-var recordFormat = codec.Kind[record]{Name: "till record", Version: 1}
+// Only an awaited record needs version 2: a reader of version 1 would take it for an erased one.
+var (
+	recordFormat      = codec.Kind[record]{Name: "till record", Version: 2}
+	plainRecordFormat = codec.Kind[record]{Name: "till record", Version: 1}
+)
+
+func (r record) erased() bool { return r.JSON == nil && !r.Awaited }
 
 func validLocalID(id string) bool {
 	return id != "" && utf8.RuneCountInString(id) <= decode.MaxKeyChars && utf8.ValidString(id)
@@ -73,6 +83,14 @@ func (id recordID) key() store.Key {
 	return store.Key{Partition: store.Join(string(id.kind), id.branch.Account, id.branch.Name), Sort: store.Join(id.localID)}
 }
 
+func (id recordID) inAccount() erasure.RecordKey {
+	return erasure.RecordKey{Branch: id.branch.Name, Kind: string(id.kind), LocalID: id.localID}
+}
+
+func recordIDOf(account string, key erasure.RecordKey) recordID {
+	return recordID{Branch{account, key.Branch}, Kind(key.Kind), key.LocalID}
+}
+
 // parseRecordKey undoes key. It returns false for the key of any other sort of item.
 func parseRecordKey(key store.Key) (recordID, bool) {
 	names := store.Split(key.Partition)
@@ -86,7 +104,10 @@ func parseRecordKey(key store.Key) (recordID, bool) {
 // put is the write of a record. Its index entry lists it by branch, kind and
 // arrival, in a partition of the account's, where an erasure can find them all.
 func (r record) put(id recordID, rev store.Rev) store.Put {
-	item := recordFormat.Item(id.key(), r)
+	if r.Awaited {
+		return store.Put{Item: recordFormat.Item(id.key(), r), If: rev}
+	}
+	item := plainRecordFormat.Item(id.key(), r)
 	item.Index = store.Key{
 		Partition: listPartition(id.branch.Account),
 		Sort:      store.Join(id.branch.Name, string(id.kind), stamp(r.Arrived), fmt.Sprintf("%03d", r.Ordinal), shortHash(item.Key.Sort)),

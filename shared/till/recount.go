@@ -45,7 +45,16 @@ func (s Store) Recount(ctx context.Context, keys []store.Key) error {
 			return err
 		}
 	}
-	result, err := s.amend(ctx, ids, amendment{edit: func(h *heldRecord) bool { return h.misposted }})
+	var voids []KeptVoid // An earlier release kept none outside the table.
+	result, err := s.amend(ctx, ids, amendment{edit: func(h *heldRecord) bool {
+		if h.Void != nil {
+			voids = append(voids, keptVoidOf(h.id, *h.Void))
+		}
+		return h.misposted
+	}})
+	if err == nil {
+		err = cmp.Or(s.Each(len(voids), func(i int) error { return Voids.Merge(ctx, s.Archive, voids[i]) })...)
+	}
 	if err != nil {
 		return err
 	}
@@ -168,7 +177,7 @@ func (s Store) checkPosted(ctx context.Context, ids []recordID, progress Progres
 		switch {
 		case h.unreadable != nil:
 			check.Differences = append(check.Differences, findingOf(h.id, h.unreadable))
-		case h.misposted && !h.PostedOnArrival && !progress.Upgraded:
+		case h.misposted && !h.PostedOnArrival && progress.Counted == 0:
 			check.Uncounted++
 		case h.misposted:
 			suspects, revs[h.id] = append(suspects, h.id), h.rev

@@ -1,14 +1,17 @@
 package till
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"time"
 	"unicode/utf8"
 
 	"github.com/counterfoil/counterfoil/shared/notice"
 	"github.com/counterfoil/counterfoil/shared/request/apierr"
 	"github.com/counterfoil/counterfoil/shared/request/decode"
+	"github.com/counterfoil/counterfoil/shared/store"
 	"github.com/counterfoil/counterfoil/shared/wire"
 )
 
@@ -62,29 +65,69 @@ func (s Store) VoidRecord(ctx context.Context, branch Branch, kind Kind, localID
 	if utf8.RuneCountInString(void.Note) > maxNoteChars || !utf8.ValidString(void.Note) {
 		return r, false, apierr.BadRequest("note must be text of at most %d characters", maxNoteChars)
 	}
-	voided := notice.SaleVoided
-	if kind == Movement {
-		voided = notice.MovementVoided
-	}
-	var held *heldRecord
-	result, err := s.amend(ctx, []recordID{{branch, kind, localID}}, amendment{
-		edit: func(h *heldRecord) bool {
-			held, already = h, h.Void != nil
-			if already || h.JSON == nil {
-				return false
-			}
-			h.Void = &storedVoid{By: void.By, Note: void.Note, At: s.Now().UnixMilli()}
-			return true
-		},
-		with: s.Notices.Puts(s.Now(), notice.ForRecord(voided, branch.Account, branch.Name, localID)),
-	})
-	switch {
-	case err != nil:
+	id := recordID{branch, kind, localID}
+	held, err := s.readOne(ctx, id)
+	if err != nil {
 		return r, false, err
-	case len(result.unreadable) > 0:
-		return r, false, result.unreadable[0].unreadable
-	case held == nil:
-		return r, false, apierr.NotFound("branch %q has no %s %q", branch.Name, kind.noun(), localID)
+	}
+	if already = held.Void != nil; !already && !held.erased() {
+		kept := keptVoidOf(id, storedVoid{By: void.By, Note: void.Note, At: s.Now().UnixMilli()})
+		if err := Voids.Keep(ctx, s.Archive, kept); err != nil {
+			return r, false, err
+		}
+		if held, already, err = s.applyVoid(ctx, kept); err == nil && held.erased() {
+			err = s.Archive.Delete(ctx, kept.Name()) // An erasure came in between, and may have missed the note.
+		}
+		if err != nil {
+			return r, false, err
+		}
 	}
 	return Record{LocalID: localID, JSON: held.JSON, Void: held.Void.public(), Arrived: time.UnixMicro(held.Arrived)}, already, nil
+}
+
+// readOne returns a record that has arrived, and can be read.
+func (s Store) readOne(ctx context.Context, id recordID) (*heldRecord, error) {
+	records, err := s.readRecords(ctx, []recordID{id})
+	if err != nil {
+		return nil, err
+	}
+	if len(records) == 0 || records[0].Awaited {
+		return nil, apierr.NotFound("branch %q has no %s %q", id.branch.Name, id.kind.noun(), id.localID)
+	}
+	return records[0], records[0].unreadable
+}
+
+// VoidAgain repeats a void after a restore. If the table lacks the record, the void waits for it.
+func (s Store) VoidAgain(ctx context.Context, void KeptVoid) error {
+	_, _, err := s.applyVoid(ctx, void)
+	return err
+}
+
+// applyVoid voids a record unless it is void or erased, and returns it.
+func (s Store) applyVoid(ctx context.Context, void KeptVoid) (held *heldRecord, already bool, err error) {
+	result, err := s.amend(ctx, []recordID{void.id()}, amendment{
+		evenIfAbsent: true,
+		edit: func(h *heldRecord) bool {
+			held, already = h, h.Void != nil
+			if already || h.erased() {
+				return false
+			}
+			h.Void = &storedVoid{By: void.By, Note: void.Note, At: void.At}
+			return true
+		},
+		with: func(h *heldRecord) []store.Put { return s.voidNotices(h.id, h.record) },
+	})
+	return held, already, cmp.Or(err, errors.Join(result.failures()...))
+}
+
+// voidNotices returns the writes that announce a record's void, once both are there.
+func (s Store) voidNotices(id recordID, r record) []store.Put {
+	if r.Void == nil || r.Awaited {
+		return nil
+	}
+	voided := notice.SaleVoided
+	if id.kind == Movement {
+		voided = notice.MovementVoided
+	}
+	return s.Notices.Puts(s.Now(), notice.ForRecord(voided, id.branch.Account, id.branch.Name, id.localID))
 }

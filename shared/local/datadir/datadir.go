@@ -15,7 +15,6 @@ import (
 
 	"github.com/counterfoil/counterfoil/shared/local/embedded"
 	"github.com/counterfoil/counterfoil/shared/request/auth"
-	"github.com/counterfoil/counterfoil/shared/store/erasure"
 )
 
 // Dir is the path of a data folder.
@@ -28,9 +27,6 @@ func (d Dir) TablePath() string { return d.path("counterfoil.db") }
 
 // ArchivePath is the folder of archive objects.
 func (d Dir) ArchivePath() string { return d.path("archive") }
-
-// ErasuresPath is the folder of the record of erasures. The first erasure makes it.
-func (d Dir) ErasuresPath() string { return filepath.Join(d.ArchivePath(), erasure.Prefix) }
 
 // RulesPath is the optional file of review rules.
 func (d Dir) RulesPath() string { return d.path("rules.json") }

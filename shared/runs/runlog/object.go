@@ -17,7 +17,11 @@ import (
 	"github.com/counterfoil/counterfoil/shared/wire"
 )
 
-const objectVersion = 1
+const (
+	objectVersion = 1
+	// ObjectsPrefix begins the name of every object. Its week follows.
+	ObjectsPrefix = "events/week="
+)
 
 // Object is an archive object: consecutive slots of one run and one week. Its
 // name holds its checksum, so a slow janitor can never replace it with other content.
@@ -27,8 +31,11 @@ type Object struct {
 }
 
 // Week is the Monday, in UTC, of the week in which a slot arrived.
-func Week(s Slot) string {
-	day := s.Arrived.UTC()
+func Week(s Slot) string { return WeekOf(s.Arrived) }
+
+// WeekOf is the Monday, in UTC, of the week that holds a time.
+func WeekOf(t time.Time) string {
+	day := t.UTC()
 	return day.AddDate(0, 0, -(int(day.Weekday())+6)%7).Format(time.DateOnly)
 }
 
@@ -36,7 +43,7 @@ func Week(s Slot) string {
 // is spread over 256 folders, so that listing one run's objects stays cheap on disk.
 func ObjectPrefix(s Slot) string {
 	hash := runHash(s.Run)
-	return fmt.Sprintf("events/week=%s/%x/%x-", Week(s), hash[:1], hash)
+	return fmt.Sprintf("%s%s/%x/%x-", ObjectsPrefix, Week(s), hash[:1], hash)
 }
 
 func (o Object) name(s Slot) string {

@@ -2,75 +2,79 @@ package erasure
 
 import (
 	"context"
-	"crypto/sha256"
 	"encoding/json"
 	"fmt"
 	"time"
 
 	"github.com/counterfoil/counterfoil/shared/store"
+	"github.com/counterfoil/counterfoil/shared/store/decision"
 )
 
-const (
-	// Prefix begins the name of every Record in the archive.
-	Prefix = "erasures/"
-	// Folders is the number of folders over which the records are spread, so that a listing stays short.
-	Folders = 256
-
-	recordVersion = 1
+// The formats in which erasures are kept outside the table.
+var (
+	Records = decision.Format[Record]{Noun: "an erasure", Prefix: "erasures/", Version: 1}
+	Takes   = decision.Format[Taken]{Noun: "what an erasure took", Prefix: "decisions/erased/", Version: 1}
 )
 
-// Record says that a run or an account was erased. It is kept in the archive,
-// because restoring the table undoes every trace of the erasure there.
+// Record says that a run or an account was erased.
 type Record struct {
 	Account string    `json:"account"`
 	RunID   string    `json:"runId,omitempty"` // Empty for a whole account.
 	AskedAt time.Time `json:"askedAt"`
 }
 
-type storedRecord struct {
-	Version int `json:"v"`
-	Record
+// RecordName is the name of the one Record of a run, or of an account if runID is empty.
+func RecordName(account, runID string) string {
+	hash := decision.Hash(account, runID)
+	return Records.Prefix + hash[:2] + "/" + hash + ".json"
 }
 
-// Folder begins the names of the records in folder n.
-func Folder(n int) string { return fmt.Sprintf("%s%02x/", Prefix, n) }
-
-// Name is the record's name in the archive. A run or an account has one record,
-// since its latest erasure covers all the earlier ones.
+// Name implements decision.Decision.
 func (r Record) Name() string {
-	hash := sha256.Sum256([]byte(store.Join(r.Account, r.RunID)))
-	return fmt.Sprintf("%s%x.json", Folder(int(hash[0])), hash[:16])
+	if r.AskedAt.IsZero() {
+		return ""
+	}
+	return RecordName(r.Account, r.RunID)
 }
 
-// Keep stores a record. Call it before erasing, so that no erasure goes unrecorded.
+// Replaces implements decision.Decision. The latest erasure covers all the earlier ones.
+func (r Record) Replaces(held Record) bool { return r.AskedAt.After(held.AskedAt) }
+
+// Keep stores a record. Call it before erasing.
 func Keep(ctx context.Context, archive store.Archive, r Record) error {
 	r.AskedAt = r.AskedAt.UTC().Truncate(time.Millisecond)
-	data, err := json.Marshal(storedRecord{recordVersion, r})
-	if err == nil {
-		err = archive.Put(ctx, r.Name(), append(data, '\n'))
-	}
-	if err != nil {
-		return fmt.Errorf("keep the record of an erasure in account %q: %w", r.Account, err)
-	}
-	return nil
+	return Records.Keep(ctx, archive, r)
 }
 
-// Read returns the record of that name. One whose content does not give its
-// name is damaged: a lost runId would otherwise erase a whole account.
-func Read(ctx context.Context, archive store.Archive, name string) (Record, error) {
-	data, err := archive.Get(ctx, name)
-	if err != nil {
-		return Record{}, err
+// Taken lists some of what an account's erasure took. A row that its device sends
+// again after a restore arrives later than the erasure, so only its key can show
+// that it was erased. The table keeps the same keys for ever.
+type Taken struct {
+	Account string      `json:"account"`
+	Runs    []string    `json:"runs,omitempty"`
+	Records []RecordKey `json:"records,omitempty"`
+}
+
+// RecordKey names one of an account's records.
+type RecordKey struct {
+	Branch  string `json:"branch"`
+	Kind    string `json:"kind"`
+	LocalID string `json:"localId"`
+}
+
+// Name implements decision.Decision.
+func (t Taken) Name() string {
+	content, _ := json.Marshal(t) //nolint:errchkjson // Strings always encode.
+	return fmt.Sprintf("%s%s/%s.json", Takes.Prefix, decision.Hash(t.Account), decision.Hash(string(content)))
+}
+
+// Replaces implements decision.Decision. Two of one name have the same content.
+func (Taken) Replaces(Taken) bool { return false }
+
+// KeepTaken stores a list, unless it is empty. Call it before erasing what it names.
+func KeepTaken(ctx context.Context, archive store.Archive, t Taken) error {
+	if len(t.Runs)+len(t.Records) == 0 {
+		return nil
 	}
-	var stored storedRecord
-	err = json.Unmarshal(data, &stored)
-	switch {
-	case stored.Version > recordVersion:
-		return Record{}, fmt.Errorf("%s has version %d: %w", name, stored.Version, store.ErrNewerFormat)
-	case err != nil:
-		return Record{}, fmt.Errorf("%s is not the record of an erasure: %w: %w", name, store.ErrDamaged, err)
-	case stored.Version < 1 || stored.AskedAt.IsZero() || stored.Name() != name:
-		return Record{}, fmt.Errorf("%s lacks a field, or is not under its own name: %w", name, store.ErrDamaged)
-	}
-	return stored.Record, nil
+	return Takes.Keep(ctx, archive, t)
 }

@@ -19,7 +19,6 @@ var byArrival = filters{"since", "until"}
 type exportRequest struct {
 	account      string // Empty is all accounts.
 	since, until int64  // In milliseconds.
-	settled      bool   // It gave an until, and the service vouches for that.
 	page         paging.Request
 }
 
@@ -40,8 +39,8 @@ func (c *call) export(export exporter, account string) (reply, error) {
 	if err := cmp.Or(pageErr, sinceErr, untilErr); err != nil {
 		return reply{}, err
 	}
-	req := exportRequest{account, ceilMillis(since), event.MaxMillis, c.params.Get("until") != "", page}
-	if !req.settled {
+	req := exportRequest{account, ceilMillis(since), event.MaxMillis, page}
+	if c.params.Get("until") == "" {
 		return export(c, req)
 	}
 	if since.After(until) {
@@ -86,7 +85,7 @@ func exportMovements(c *call, req exportRequest) (reply, error) {
 }
 
 func exportRecords(c *call, req exportRequest, kind till.Kind) (reply, error) {
-	sel := till.Selection{Scope: c.shopScope(), Kind: kind, Since: req.since, Until: req.until, Settled: req.settled}
+	sel := till.Selection{Scope: c.shopScope(), Kind: kind, Since: req.since, Until: req.until}
 	sel.Account = req.account
 	return okIf(c.tills().Export(c.ctx(), sel, req.page))
 }

@@ -1,0 +1,80 @@
+// Package decision keeps what people have decided in the archive, beside the
+// table. Restoring the table undoes every trace of a decision there, and no
+// device sends one again. The janitor repeats them all from here.
+package decision
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	"github.com/counterfoil/counterfoil/shared/store"
+)
+
+// Decision is what a Format holds. Its JSON is an object.
+type Decision[T any] interface {
+	// Name is its name in the archive, which its content decides. It is empty if a field is lacking.
+	Name() string
+	// Replaces reports whether it is to stand in place of another of the same name.
+	Replaces(held T) bool
+}
+
+// Format is one sort of decision. The package that applies them declares it once.
+type Format[T Decision[T]] struct {
+	Noun    string // For messages, such as "an erasure".
+	Prefix  string // It begins every name.
+	Version int
+}
+
+// Hash stands for some names in the name of an object.
+func Hash(names ...string) string {
+	sum := sha256.Sum256([]byte(store.Join(names...)))
+	return hex.EncodeToString(sum[:16])
+}
+
+// Keep stores a decision. Call it before applying one, so that none goes unrecorded.
+func (f Format[T]) Keep(ctx context.Context, archive store.Archive, d T) error {
+	members, err := json.Marshal(d)
+	if err == nil {
+		err = archive.Put(ctx, d.Name(), fmt.Appendf(nil, "{\"v\":%d,%s\n", f.Version, members[1:]))
+	}
+	if err != nil {
+		return fmt.Errorf("keep the record of %s: %w", f.Noun, err)
+	}
+	return nil
+}
+
+// Read returns the decision of that name. One whose content does not give its name
+// is damaged: an erasure that had lost its runId would otherwise take a whole account.
+func (f Format[T]) Read(ctx context.Context, archive store.Archive, name string) (T, error) {
+	var d, none T
+	data, err := archive.Get(ctx, name)
+	if err != nil {
+		return none, err
+	}
+	var head struct {
+		Version int `json:"v"`
+	}
+	err = errors.Join(json.Unmarshal(data, &head), json.Unmarshal(data, &d))
+	switch {
+	case head.Version > f.Version:
+		return none, fmt.Errorf("%s has version %d: %w", name, head.Version, store.ErrNewerFormat)
+	case err != nil:
+		return none, fmt.Errorf("%s is not the record of %s: %w: %w", name, f.Noun, store.ErrDamaged, err)
+	case head.Version < 1 || d.Name() != name:
+		return none, fmt.Errorf("%s lacks a field, or is not under its own name: %w", name, store.ErrDamaged)
+	}
+	return d, nil
+}
+
+// Merge keeps a decision, unless the archive has one of that name which stands.
+func (f Format[T]) Merge(ctx context.Context, archive store.Archive, d T) error {
+	held, err := f.Read(ctx, archive, d.Name())
+	if errors.Is(err, store.ErrNoObject) || errors.Is(err, store.ErrDamaged) || err == nil && d.Replaces(held) {
+		return f.Keep(ctx, archive, d)
+	}
+	return err
+}
