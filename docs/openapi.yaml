@@ -717,7 +717,7 @@ paths:
     post:
       operationId: reportDevice
       summary: Say how a device's outbox stands
-      description: The last report to arrive stands. Other fields are dropped.
+      description: The report with the highest number stands, or without numbers the last to arrive. One that is not above the held number is a 409 `taken`. Other fields are dropped.
       tags: [Devices]
       parameters:
         - $ref: "#/components/parameters/owner"
@@ -732,6 +732,10 @@ paths:
               required: [deviceId, pending, stuck]
               properties:
                 deviceId: {type: string, minLength: 1, maxLength: 128}
+                number: {$ref: "#/components/schemas/Count"}
+                nonce: {type: string, minLength: 1, maxLength: 64}
+                unsent: {$ref: "#/components/schemas/UnsentRows"}
+                discarded: {$ref: "#/components/schemas/DiscardedRecords"}
                 name: {type: string, maxLength: 128}
                 app: {type: string, maxLength: 128}
                 clock: {$ref: "#/components/schemas/DeviceTime"}
@@ -1233,6 +1237,29 @@ components:
         damaged: {type: boolean, description: It cannot be read.}
 
     DeviceState: {type: string, enum: [stuck, silent, ok]}
+    UnsentRows:
+      description: The pending and stuck rows, by kind. `oldestAt` is absent if the time of one is unknown.
+      type: array
+      maxItems: 128
+      items:
+        type: object
+        required: [kind, count]
+        properties:
+          kind: {type: string, minLength: 1, maxLength: 64}
+          count: {$ref: "#/components/schemas/Count"}
+          oldestAt: {$ref: "#/components/schemas/DeviceTime"}
+    DiscardedRecords:
+      description: Records that a person gave up, with the first and last of their times.
+      type: array
+      maxItems: 178
+      items:
+        type: object
+        required: [kind, count, from, to]
+        properties:
+          kind: {type: string, minLength: 1, maxLength: 64}
+          count: {$ref: "#/components/schemas/Count"}
+          from: {$ref: "#/components/schemas/DeviceTime"}
+          to: {$ref: "#/components/schemas/DeviceTime"}
     StuckReasons:
       type: array
       maxItems: 20
@@ -1245,7 +1272,7 @@ components:
     RowKinds:
       type: array
       description: The kinds of row in the outbox. A device that only ever lists event is not a till.
-      maxItems: 8
+      maxItems: 128
       items: {type: string, minLength: 1, maxLength: 64, example: sale}
     Device:
       type: object
@@ -1259,6 +1286,8 @@ components:
         stuck: {$ref: "#/components/schemas/Count"}
         oldestUnsentAt: {type: string, description: RFC 3339 by the device's clock.}
         reasons: {$ref: "#/components/schemas/StuckReasons"}
+        unsent: {$ref: "#/components/schemas/UnsentRows"}
+        discarded: {$ref: "#/components/schemas/DiscardedRecords"}
         kinds: {$ref: "#/components/schemas/RowKinds"}
         account: {type: string}
         branch: {type: string}

@@ -36,7 +36,7 @@ func (d *demo) followStuckReceipt(ctx context.Context, till *device) error {
 	if err != nil {
 		return err
 	}
-	if err := d.awaitReport(ctx, till, func(seen devices.Device) bool { return seen.Unsent() == 0 }); err != nil {
+	if err := d.awaitReport(ctx, till, func(seen devices.Device) bool { return seen.Backlog().Count == 0 }); err != nil {
 		return err
 	}
 	d.narrator.Printf("The till is mended, and has reported that nothing is unsent: %s/tills/takings", d.url)

@@ -15,7 +15,7 @@ const (
 	// SilentAfter is the age of its last report above which a device is silent.
 	// An outbox that is running reports at least once a day.
 	SilentAfter = 48 * time.Hour
-	// ForgetAfter is the age of its last report at which a device is forgotten.
+	// ForgetAfter is the age of its last report at which a device with nothing unsent or discarded is forgotten.
 	ForgetAfter = 90 * 24 * time.Hour
 )
 
@@ -56,28 +56,45 @@ type Device struct {
 
 	// Seen is SeenAt as a time.
 	Seen time.Time `json:"-"`
-	// Oldest is OldestUnsentAt as a time, by the device's clock. It is nil if the report had none.
-	Oldest *time.Time `json:"-"`
 
-	clock  *time.Time
-	isTill bool
+	clock *time.Time
 }
 
 // Label is what to call the device on a screen: its name, or else its id.
 func (d Device) Label() string { return cmp.Or(d.Name, d.DeviceID) }
 
-// Unsent counts the rows that the service had not confirmed, pending or stuck.
-func (d Device) Unsent() int { return d.Pending + d.Stuck }
+// Backlog is some of a device's rows that the service had not confirmed, pending or stuck.
+type Backlog struct {
+	Count int
+	// Oldest is by the device's clock. It is nil if the time of a row is unknown.
+	Oldest *time.Time
+}
 
-// OldestByServiceClock returns the time of the oldest unsent row, corrected
-// for a device clock that is off. It returns false if the report had none.
-func (d Device) OldestByServiceClock() (time.Time, bool) {
-	if d.Oldest == nil {
-		return time.Time{}, false
+// Backlog returns all the device's unsent rows.
+func (d Device) Backlog() Backlog {
+	return Backlog{d.Pending + d.Stuck, optionalTime(d.OldestUnsentAt)}
+}
+
+// BacklogOf returns the unsent rows that may be of one kind. That is all of them, unless the report counts them by kind.
+func (d Device) BacklogOf(kind string) Backlog {
+	var ofKind Backlog
+	counted := 0
+	for _, rows := range d.Unsent {
+		if counted += rows.Count; rows.Kind == kind {
+			ofKind = Backlog{rows.Count, optionalTime(rows.OldestAt)}
+		}
 	}
+	if all := d.Backlog(); counted < all.Count {
+		return all
+	}
+	return ofKind
+}
+
+// ByServiceClock corrects a time of the device for a clock that is off.
+func (d Device) ByServiceClock(t time.Time) time.Time {
 	if d.clock == nil {
-		return *d.Oldest, true
+		return t
 	}
 	// In milliseconds, because a Duration cannot hold a clock that is centuries off.
-	return time.UnixMilli(d.Oldest.UnixMilli() - d.clock.UnixMilli() + d.Seen.UnixMilli()), true
+	return time.UnixMilli(t.UnixMilli() - d.clock.UnixMilli() + d.Seen.UnixMilli())
 }

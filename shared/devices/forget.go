@@ -33,27 +33,30 @@ func (s Store) Forget(ctx context.Context, account, deviceID string) error {
 	return nil
 }
 
-// ForgetOld deletes devices whose time in the index is ForgetAfter old at asOf: up
-// to limit stuck ones, and up to limit others. It returns how many it deleted, and
-// whether more are due. With none due it makes two queries that find nothing.
-func (s Store) ForgetOld(ctx context.Context, asOf time.Time, limit int) (forgotten int, more bool, err error) {
-	for _, partition := range []string{stuckPartition, clearPartition} {
-		entries, err := s.Table.QueryIndex(ctx, store.Range{Partition: partition, To: rememberedFrom(asOf), Limit: limit})
-		if err != nil {
-			return forgotten, more, fmt.Errorf("list the devices to forget: %w", err)
-		}
-		items, err := s.currentItems(ctx, entries.Items)
-		if err != nil {
-			return forgotten, more, fmt.Errorf("read the devices to forget: %w", err)
-		}
-		if err := s.deleteUnlessChanged(ctx, items); err != nil {
-			return forgotten, more, fmt.Errorf("forget old devices: %w", err)
-		}
-		forgotten += len(items)
-		// Entries that a lagging index still holds are no reason to come back at once.
-		more = more || entries.More && len(items) > 0
+// ForgetOld deletes up to limit devices whose time in the index is ForgetAfter old
+// at asOf. It returns how many it dealt with, and whether more are due. With none
+// due it makes one query that finds nothing.
+func (s Store) ForgetOld(ctx context.Context, asOf time.Time, limit int) (handled int, more bool, err error) {
+	entries, err := s.Table.QueryIndex(ctx, store.Range{Partition: clearPartition, To: rememberedFrom(asOf), Limit: limit})
+	if err != nil {
+		return 0, false, fmt.Errorf("list the devices to forget: %w", err)
 	}
-	return forgotten, more, nil
+	items, err := s.currentItems(ctx, entries.Items)
+	if err != nil {
+		return 0, false, fmt.Errorf("read the devices to forget: %w", err)
+	}
+	err = cmp.Or(s.Each(len(items), func(i int) error {
+		if held, err := recordFormat.Open(items[i]); err == nil && held.lacksRows() {
+			// It leaves the index until its next report, so that no later pass reads it.
+			return store.IgnoreStale(recordFormat.Put(ctx, s.Table, items[i].Key, held, items[i].Rev))
+		}
+		return store.IgnoreStale(s.Table.Delete(ctx, items[i].Key, items[i].Rev))
+	})...)
+	if err != nil {
+		return 0, false, fmt.Errorf("forget old devices: %w", err)
+	}
+	// Entries that a lagging index still holds are no reason to come back at once.
+	return len(items), entries.More && len(items) > 0, nil
 }
 
 // Erase deletes the next page of an account's devices, but for those that have
@@ -71,19 +74,10 @@ func (s Store) Erase(ctx context.Context, step erasure.Step) (erasure.Progress, 
 		held, err := recordFormat.Open(item)
 		return err == nil && !step.Covers(time.UnixMilli(held.Seen))
 	})
-	if err := s.deleteUnlessChanged(ctx, due); err != nil {
+	// A device that has reported since it was read is kept.
+	if err := cmp.Or(s.Each(len(due), func(i int) error { return store.IgnoreStale(s.Table.Delete(ctx, due[i].Key, due[i].Rev)) })...); err != nil {
 		return erasure.Progress{}, fmt.Errorf("erase the devices of account %q: %w", step.Account, err)
 	}
 	progress.Erased = len(due)
 	return progress, nil
-}
-
-// deleteUnlessChanged deletes items, but keeps a device that has reported since it was read.
-func (s Store) deleteUnlessChanged(ctx context.Context, items []store.Item) error {
-	return cmp.Or(s.Each(len(items), func(i int) error {
-		if err := s.Table.Delete(ctx, items[i].Key, items[i].Rev); !errors.Is(err, store.ErrStale) {
-			return err
-		}
-		return nil
-	})...)
 }

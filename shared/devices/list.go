@@ -91,7 +91,7 @@ func (s Store) ListStuck(ctx context.Context, req paging.Request) (List, error) 
 		return List{}, err
 	}
 	now := s.Now()
-	entries, err := s.Table.QueryIndex(ctx, store.Range{Partition: stuckPartition, From: rememberedFrom(now), Limit: page.Limit + 1}.After(page.After))
+	entries, err := s.Table.QueryIndex(ctx, store.Range{Partition: stuckPartition, Limit: page.Limit + 1}.After(page.After))
 	if err != nil {
 		return List{}, fmt.Errorf("list the stuck devices: %w", err)
 	}

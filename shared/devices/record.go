@@ -5,6 +5,7 @@ import (
 	"encoding/hex"
 	"fmt"
 	"math"
+	"slices"
 	"time"
 
 	"github.com/counterfoil/counterfoil/shared/request/decode"
@@ -13,8 +14,9 @@ import (
 	"github.com/counterfoil/counterfoil/shared/wire"
 )
 
-// Every device is in one of two partitions of the index, in order of its last
-// report. Auditors list the first, and the janitor trims the old end of both.
+// A device is in one of two partitions of the index, in order of its last
+// report. Auditors list the first, and the janitor trims the old end of the second.
+// A device that is too old for the second, but may not be forgotten, is in neither.
 const (
 	stuckPartition = "devices|stuck"
 	clearPartition = "devices|clear"
@@ -42,9 +44,34 @@ type record struct {
 	Reasons        []reason `cbor:"10,keyasint,omitempty"`
 	Kinds          []string `cbor:"11,keyasint,omitempty"`
 
-	// HeldTillRows is set once any report has listed a kind other than events.
-	// It is kept, because pruning can empty a till's outbox of its receipts.
+	// HeldTillRows is in older items only, whose Kinds are those of the last report alone.
 	HeldTillRows bool `cbor:"12,keyasint,omitempty"`
+
+	Number    int64              `cbor:"13,keyasint,omitempty"`
+	Nonce     string             `cbor:"14,keyasint,omitempty"`
+	Unsent    []unsentRows       `cbor:"15,keyasint,omitempty"`
+	Discarded []discardedRecords `cbor:"16,keyasint,omitempty"`
+}
+
+type unsentRows struct {
+	Kind     string `cbor:"1,keyasint"`
+	Count    int    `cbor:"2,keyasint"`
+	OldestAt string `cbor:"3,keyasint,omitempty"`
+}
+
+type discardedRecords struct {
+	Kind  string `cbor:"1,keyasint"`
+	Count int    `cbor:"2,keyasint"`
+	From  string `cbor:"3,keyasint"`
+	To    string `cbor:"4,keyasint"`
+}
+
+// heldKinds returns the kinds that any of the device's reports has listed.
+func (r record) heldKinds() []string {
+	if r.HeldTillRows && !slices.ContainsFunc(r.Kinds, isTillKind) {
+		return append(slices.Clone(r.Kinds), wire.KindSale)
+	}
+	return r.Kinds
 }
 
 type reason struct {
@@ -85,7 +112,13 @@ func rememberedFrom(now time.Time) string { return sortableTime(now.Add(-ForgetA
 
 // forgotten reports whether the device is due to be deleted. Readers leave it
 // out, so what they show does not depend on when the janitor runs.
-func (r record) forgotten(now time.Time) bool { return now.Sub(time.UnixMilli(r.Seen)) >= ForgetAfter }
+func (r record) forgotten(now time.Time) bool {
+	return !r.lacksRows() && now.Sub(time.UnixMilli(r.Seen)) >= ForgetAfter
+}
+
+// lacksRows reports whether the service lacks rows of the device. Only a person
+// forgets such a device, since its report is the one trace of them.
+func (r record) lacksRows() bool { return r.Pending+r.Stuck+len(r.Discarded) > 0 }
 
 func (r record) state(now time.Time) State {
 	switch {
@@ -104,16 +137,20 @@ func (r record) device(key store.Key, now time.Time) Device {
 	d := Device{
 		DeviceReport: wire.DeviceReport{
 			DeviceID: deviceIDOf(key), Name: r.Name, App: r.App, Clock: r.Clock,
-			Pending: r.Pending, Stuck: r.Stuck, OldestUnsentAt: r.OldestUnsentAt, Kinds: r.Kinds,
+			Pending: r.Pending, Stuck: r.Stuck, OldestUnsentAt: r.OldestUnsentAt, Kinds: r.heldKinds(),
 		},
 		Account: store.Split(key.Partition)[1], Branch: r.Branch, Subject: r.Subject,
 		SeenAt: wire.FormatTime(seen), State: r.state(now),
-		Seen: seen, Oldest: optionalTime(r.OldestUnsentAt), clock: optionalTime(r.Clock),
-		// A device that does not say what it holds may be a till.
-		isTill: r.HeldTillRows || len(r.Kinds) == 0,
+		Seen: seen, clock: optionalTime(r.Clock),
 	}
 	for _, why := range r.Reasons {
 		d.Reasons = append(d.Reasons, wire.StuckReason(why))
+	}
+	for _, rows := range r.Unsent {
+		d.Unsent = append(d.Unsent, wire.UnsentRows(rows))
+	}
+	for _, records := range r.Discarded {
+		d.Discarded = append(d.Discarded, wire.DiscardedRecords(records))
 	}
 	if d.clock != nil {
 		d.ClockSkewSeconds = new(int64(math.Round(float64(d.clock.UnixMilli()-r.Seen) / 1000)))

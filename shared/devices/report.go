@@ -1,19 +1,19 @@
 package devices
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"slices"
 
 	"github.com/counterfoil/counterfoil/shared/notice"
+	"github.com/counterfoil/counterfoil/shared/request/apierr"
 	"github.com/counterfoil/counterfoil/shared/request/auth"
 	"github.com/counterfoil/counterfoil/shared/store"
 	"github.com/counterfoil/counterfoil/shared/wire"
 )
-
-// eventKind is the one kind of row that a device can hold without being a till.
-const eventKind = "event"
 
 // Report stores a device's report in place of its last one.
 func (s Store) Report(ctx context.Context, who auth.Principal, report wire.DeviceReport) error {
@@ -35,11 +35,32 @@ func (s Store) replace(ctx context.Context, who auth.Principal, report wire.Devi
 		last = record{}
 	}
 
+	switch {
+	case report.Number == 0 || report.Number > last.Number:
+	case report.Number == last.Number && report.Nonce == last.Nonce:
+		return nil // It has arrived before.
+	default:
+		return apierr.New(http.StatusConflict, wire.CodeTaken,
+			"report %d of device %q is held already, so this one is late, or comes from a copy of that device's outbox", last.Number, report.DeviceID)
+	}
+
 	next := record{
+		Number: report.Number, Nonce: report.Nonce,
 		Seen: now.UnixMilli(), Branch: who.Branch, Subject: fmt.Sprintf("%.256s", who.Subject),
-		Name: report.Name, App: report.App, Clock: report.Clock,
-		Pending: report.Pending, Stuck: report.Stuck, OldestUnsentAt: report.OldestUnsentAt, Kinds: report.Kinds,
-		HeldTillRows: last.HeldTillRows || slices.ContainsFunc(report.Kinds, func(kind string) bool { return kind != eventKind }),
+		Name: cmp.Or(report.Name, last.Name), App: report.App, Clock: report.Clock,
+		Pending: report.Pending, Stuck: report.Stuck, OldestUnsentAt: report.OldestUnsentAt,
+	}
+	// Earlier kinds are kept, because pruning can empty a till's outbox of its receipts.
+	for _, kind := range slices.Concat(report.Kinds, last.heldKinds()) {
+		if len(next.Kinds) < wire.MaxReportKinds && !slices.Contains(next.Kinds, kind) {
+			next.Kinds = append(next.Kinds, kind)
+		}
+	}
+	for _, rows := range report.Unsent {
+		next.Unsent = append(next.Unsent, unsentRows(rows))
+	}
+	for _, records := range report.Discarded {
+		next.Discarded = append(next.Discarded, discardedRecords(records))
 	}
 	for _, why := range report.Reasons {
 		next.Reasons = append(next.Reasons, reason(why))

@@ -25,11 +25,12 @@ func at(offset time.Duration) string { return wire.FormatTime(dayEnd.Add(offset)
 type shop struct {
 	*testing.T
 	devices.Store
-	now time.Time
+	now    time.Time
+	branch string // The one that is asked about.
 }
 
 func newShop(t *testing.T) *shop {
-	s := &shop{T: t}
+	s := &shop{T: t, branch: "north"}
 	s.Deps = deps.Deps{Table: memstore.NewTable(), Now: func() time.Time { return s.now }}.WithDefaults()
 	return s
 }
@@ -51,7 +52,7 @@ func (s *shop) dayIs(asked time.Duration, want string) {
 	if err != nil {
 		s.Fatal(err)
 	}
-	check := tills.Day("north", dayEnd)
+	check := tills.Day(s.branch, dayEnd.Add(-24*time.Hour), dayEnd)
 	got := string(check.Verdict)
 	for _, doubt := range check.Doubts {
 		got += fmt.Sprintf(" %s:%s", doubt.Label(), doubt.Why)
@@ -80,6 +81,13 @@ func TestADayIsCompleteOnlyIfItsTillHasVouchedForIt(t *testing.T) {
 		{"a slow clock still dates receipts in the day", hour, wire.DeviceReport{Clock: at(-hour)}, "in_doubt till:clock_behind"},
 		{"a fast clock dates a row too late", hour, wire.DeviceReport{Pending: 1, OldestUnsentAt: at(hour), Clock: at(4 * hour)}, "in_doubt till:has_unsent"},
 		{"a slow clock dates a row in the day", 4 * hour, wire.DeviceReport{Pending: 1, OldestUnsentAt: at(-hour), Clock: at(hour)}, "in_doubt till:has_unsent"},
+		{"a stuck receipt with no readable time", hour, wire.DeviceReport{Stuck: 1, OldestUnsentAt: at(hour), Unsent: []wire.UnsentRows{{Kind: "sale", Count: 1}}}, "in_doubt till:has_unsent"},
+		{"only a movement is stuck", hour, wire.DeviceReport{Stuck: 1, Unsent: []wire.UnsentRows{{Kind: "stock-movement", Count: 1}}}, "complete"},
+		{"rows that no kind accounts for", hour, wire.DeviceReport{Stuck: 2, Unsent: []wire.UnsentRows{{Kind: "event", Count: 1}}}, "in_doubt till:has_unsent"},
+		{"a receipt of the day was discarded", hour, wire.DeviceReport{Discarded: []wire.DiscardedRecords{{Kind: "sale", Count: 1, From: at(-hour), To: at(-hour)}}}, "discarded"},
+		{"only others were discarded", hour, wire.DeviceReport{Discarded: []wire.DiscardedRecords{
+			{Kind: "sale", Count: 1, From: at(0), To: at(0)}, {Kind: "sale", Count: 9, From: at(-99 * hour), To: at(-25 * hour)}, {Kind: "shift", Count: 1, From: at(-hour), To: at(-hour)},
+		}}, "complete"},
 		{"a clock centuries ahead", hour, wire.DeviceReport{Pending: 1, OldestUnsentAt: "2999-01-01T00:00:00Z", Clock: "2999-01-02T00:00:00Z"}, "in_doubt till:has_unsent"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
@@ -157,5 +165,31 @@ func TestALaggingIndexListsNoMendedDeviceAndNoneTwice(t *testing.T) {
 	list, err := s.ListStuck(t.Context(), paging.Request{})
 	if err != nil || len(list.Devices) != 1 || list.Devices[0].Stuck != 2 {
 		t.Errorf("the stuck devices are %+v, with error %v", list.Devices, err)
+	}
+}
+
+func TestADeviceWithNoBranchIsATillOnlyOnceItHasHeldASale(t *testing.T) {
+	s := newShop(t)
+	s.branch = ""
+	s.report("", time.Hour, wire.DeviceReport{DeviceID: "till", Kinds: []string{"sale"}})
+	s.report("", -time.Hour, wire.DeviceReport{DeviceID: "empty phone"})
+	s.report("", -time.Hour, wire.DeviceReport{DeviceID: "tablet", Stuck: 1, Kinds: []string{"inspection", "stock-movement"}})
+	s.dayIs(time.Hour, "complete")
+}
+
+func TestATillWhoseClockIsDaysSlowIsNamedToday(t *testing.T) {
+	s := newShop(t)
+	s.report("north", -3*time.Hour, wire.DeviceReport{DeviceID: "till", Clock: at(-75 * time.Hour)})
+	s.dayIs(-time.Hour, "not_over till:clock_off")
+}
+
+func TestStockIsInDoubtWhileAMovementIsUnsent(t *testing.T) {
+	for kind, want := range map[string]devices.Verdict{"sale": devices.Complete, "stock-movement": devices.InDoubt} {
+		s := newShop(t)
+		s.report("north", 0, wire.DeviceReport{DeviceID: "till", Stuck: 1, Unsent: []wire.UnsentRows{{Kind: kind, Count: 1, OldestAt: at(0)}}})
+		tills, err := s.Tills(t.Context(), "acme")
+		if got := tills.Stock("north").Verdict; err != nil || got != want {
+			t.Errorf("with a stuck %s, stock is %s (%v)", kind, got, err)
+		}
 	}
 }

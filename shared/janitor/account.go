@@ -119,12 +119,12 @@ func (p *pass) eraseAccount(ctx context.Context, account string, item store.Item
 		if err := p.markScrubDue(ctx); err != nil {
 			return err
 		}
-		return ignoreStale(p.Table.Delete(ctx, item.Key, item.Rev))
+		return store.IgnoreStale(p.Table.Delete(ctx, item.Key, item.Rev))
 	}
 	if foundNothing && e.Stage == allDerived {
 		e.DerivedAt = p.Now().UnixMilli()
 	}
-	return ignoreStale(accountErasureFormat.Put(ctx, p.Table, item.Key, e, item.Rev))
+	return store.IgnoreStale(accountErasureFormat.Put(ctx, p.Table, item.Key, e, item.Rev))
 }
 
 func (p *pass) roundEnded(e accountErasure) bool {

@@ -49,7 +49,7 @@ func (p *pass) archive(ctx context.Context, run store.Run, due span) (changed bo
 		if group[0].Place == runlog.Hot {
 			err = p.moveOut(ctx, reader, group, written)
 		} else {
-			err = ignoreStale(p.strip(ctx, group, true))
+			err = store.IgnoreStale(p.strip(ctx, group, true))
 		}
 		if err != nil {
 			return changed, err
@@ -107,7 +107,7 @@ func (p *pass) moveOut(ctx context.Context, reader *runlog.Reader, group []runlo
 	for _, slot := range group {
 		err := p.Table.Put(ctx, slot.MovedTo(*written))
 		if err != nil {
-			return ignoreStale(err) // An erasure or another janitor has taken over.
+			return store.IgnoreStale(err) // An erasure or another janitor has taken over.
 		}
 		p.updateReport(func(r *Report) { r.Archived++ })
 	}

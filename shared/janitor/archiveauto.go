@@ -92,7 +92,7 @@ func (p *pass) retryFailedMoves(ctx context.Context) error {
 					_, err = p.archive(ctx, runs[i], span{first: move.First, last: move.Last})
 				}
 				if err == nil {
-					err = ignoreStale(p.Table.Delete(ctx, items[i].Key, items[i].Rev))
+					err = store.IgnoreStale(p.Table.Delete(ctx, items[i].Key, items[i].Rev))
 				}
 				return err == nil, err
 			}), nil

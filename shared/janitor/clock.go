@@ -76,7 +76,7 @@ func (p *pass) watchClock(ctx context.Context) error {
 			"from", earlier, "to", now, "wait", p.ConfirmClockAfter.String())
 	}
 	if err := clockFormat.Put(ctx, p.Table, clockKey, after, rev); err != nil {
-		return ignoreStale(err)
+		return store.IgnoreStale(err)
 	}
 	// Reconcile will not reach the events that a clock ahead stamped until that time comes.
 	return p.deriveArrivalsSince(ctx, now.UnixMilli())

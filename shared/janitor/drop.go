@@ -127,9 +127,9 @@ func (p *pass) finishDrop(ctx context.Context, run store.Run, item store.Item) (
 		return false, fmt.Errorf("remove the payloads of %v: %w", run, err)
 	case found || pending.Swept == 0:
 		pending.Swept = p.Now().UnixMilli()
-		return true, ignoreStale(pendingDropFormat.Put(ctx, p.Table, item.Key, pending, item.Rev))
+		return true, store.IgnoreStale(pendingDropFormat.Put(ctx, p.Table, item.Key, pending, item.Rev))
 	case began >= due:
-		return true, ignoreStale(p.Table.Delete(ctx, item.Key, item.Rev))
+		return true, store.IgnoreStale(p.Table.Delete(ctx, item.Key, item.Rev))
 	}
 	return false, nil
 }
@@ -203,7 +203,7 @@ func (p *pass) sweepSlots(ctx context.Context, run store.Run, drop runlog.Drop, 
 	reader := &runlog.Reader{Table: p.Table, Run: run}
 	for slot, err := range reader.Slots(ctx, 0) {
 		if err != nil {
-			return found, nil, errors.Join(err, ignoreStale(flush()))
+			return found, nil, errors.Join(err, store.IgnoreStale(flush()))
 		}
 		if !drop.Covers(slot.N) {
 			break

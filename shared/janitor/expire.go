@@ -71,7 +71,7 @@ func (p *pass) expire(ctx context.Context, run store.Run, due span, cutoff time.
 	}
 	if err == nil && len(bare) > 0 {
 		if err = p.Deriver.Derive(ctx, []store.Run{run})[0]; err == nil {
-			err = ignoreStale(p.strip(ctx, bare, true))
+			err = store.IgnoreStale(p.strip(ctx, bare, true))
 		}
 	}
 	return err == nil && (drop.Before > 0 || len(bare) > 0), err

@@ -7,7 +7,6 @@
 package janitor
 
 import (
-	"errors"
 	"time"
 
 	"github.com/counterfoil/counterfoil/shared/deps"
@@ -67,12 +66,3 @@ type Janitor struct {
 
 // controlKey is the key of one of the janitor's own items, such as a saved place.
 func controlKey(name string) store.Key { return store.Key{Partition: "control", Sort: name} }
-
-// ignoreStale turns a lost race into success. It is for writes that another
-// janitor makes just as well.
-func ignoreStale(err error) error {
-	if errors.Is(err, store.ErrStale) {
-		return nil
-	}
-	return err
-}

@@ -46,7 +46,7 @@ func (p *pass) closeMonths(ctx context.Context) error {
 		{Item: views.WatermarkFormat.Item(views.SettledKey, s.Mark), If: s.MarkRev},
 	}
 	puts = append(puts, p.Notices.Puts(s.Now, notices...)...)
-	return ignoreStale(p.Table.Transact(ctx, store.Tx{Puts: puts}))
+	return store.IgnoreStale(p.Table.Transact(ctx, store.Tx{Puts: puts}))
 }
 
 // finalMonths returns the new value of months.Final, which is at most through,

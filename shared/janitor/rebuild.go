@@ -74,7 +74,7 @@ func (p *pass) rebuild(ctx context.Context) error {
 	if gens.Building != 0 || gens.Clearing || errors.Is(err, store.ErrStale) {
 		p.report.More = true
 	}
-	return ignoreStale(err)
+	return store.IgnoreStale(err)
 }
 
 // build derives the runs that items belong to into the generation being built.

@@ -34,7 +34,7 @@ func (p *pass) reconcile(ctx context.Context) error {
 	// Without a stored Months, readers go by the watermark, so store one before that moves.
 	if !s.MonthsStored {
 		s.Months.Began = cmp.Or(s.Months.Closed, s.Now.Add(-max(p.Lag.Settle, p.Lag.Recheck)).UnixMilli())
-		if err := ignoreStale(views.MonthsFormat.Put(ctx, p.Table, views.MonthsKey, s.Months, s.MonthsRev)); err != nil {
+		if err := store.IgnoreStale(views.MonthsFormat.Put(ctx, p.Table, views.MonthsKey, s.Months, s.MonthsRev)); err != nil {
 			return fmt.Errorf("store the final months: %w", err)
 		}
 	}
@@ -151,7 +151,7 @@ func (p *pass) retryLagging(ctx context.Context) error {
 					return false, failures[i]
 				}
 				err := p.Table.Delete(ctx, items[i].Key, items[i].Rev) // Its month can now become final.
-				return err == nil, ignoreStale(err)
+				return err == nil, store.IgnoreStale(err)
 			}), nil
 		},
 	})

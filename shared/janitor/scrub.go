@@ -62,7 +62,7 @@ func (j *Janitor) ScrubIfDue(ctx context.Context) error {
 	if err := j.Scrubber.scrub(ctx); err != nil {
 		return err
 	}
-	return ignoreStale(j.Table.Delete(ctx, scrubDueKey, marks[0].Rev))
+	return store.IgnoreStale(j.Table.Delete(ctx, scrubDueKey, marks[0].Rev))
 }
 
 // scrubAfterErasure scrubs within the request that asked for an erasure. A

@@ -60,7 +60,7 @@ func (p *pass) countShop(ctx context.Context) error {
 	progress = afterPage(progress, page, p.Now())
 	err = p.tills().SaveProgress(ctx, progress)
 	p.advanced, p.report.More = true, progress.Scan != nil || errors.Is(err, store.ErrStale)
-	return ignoreStale(err)
+	return store.IgnoreStale(err)
 }
 
 // countPage returns the figures that a rebuild had to leave as they are.

@@ -59,7 +59,7 @@ func (p *pass) walk(ctx context.Context, w walk) error {
 		// A duty that has run out of time still saves its place, or a slow one would never get further.
 		saveCtx, cancel := context.WithTimeout(context.WithoutCancel(ctx), savePlaceTimeout)
 		defer cancel()
-		err = errors.Join(err, ignoreStale(views.WatermarkFormat.Put(saveCtx, p.Table, w.place, mark, rev)))
+		err = errors.Join(err, store.IgnoreStale(views.WatermarkFormat.Put(saveCtx, p.Table, w.place, mark, rev)))
 	}
 	p.advanced = p.advanced || changed
 	if !ended && changed {

@@ -46,7 +46,7 @@ func TestADevicesLastReportIsListedWithWhatItsTokenSays(t *testing.T) {
 
 	w.expect(http.StatusNoContent, device, postReport, `{"deviceId":"d1","name":null,"clock":"0001-01-01T00:00:00Z","pending":0,"stuck":0}`)
 	w.has(w.get("/v1/devices"), `"clockSkewSeconds":-63908740800,"state":"ok"`)
-	w.lacks(w.get("/v1/devices"), "till-2", "reasons")
+	w.lacks(w.get("/v1/devices"), "pos/3.1.0", "reasons")
 }
 
 func TestDevicesAreFilteredByStateAndBranch(t *testing.T) {
@@ -141,7 +141,7 @@ func TestABadReportNamesItsFaultAndLeavesTheLastOne(t *testing.T) {
 	} {
 		w.has(w.expect(http.StatusBadRequest, device, postReport, body), want)
 	}
-	w.has(w.expect(http.StatusRequestEntityTooLarge, device, postReport, with(`"x":"`+strings.Repeat("x", wire.MaxReportBytes)+`"`)), "16 KiB")
+	w.has(w.expect(http.StatusRequestEntityTooLarge, device, postReport, with(`"x":"`+strings.Repeat("x", wire.MaxReportBytes)+`"`)), "64 KiB")
 	w.reads("/v1/devices", before)
 }
 
@@ -154,4 +154,27 @@ func TestADamagedDeviceIsNamedAndItsNextReportMendsIt(t *testing.T) {
 	w.has(w.get("/v1/accounts/devices"), `"deviceId":"b"`, `"unreadable":["a"]`)
 	w.reportDevice(device, "a", 0)
 	same(w, "devices", w.deviceStates("/v1/devices?limit=9"), "a:ok b:stuck")
+}
+
+func TestAReportFromACopyOfAnOutboxIsAnsweredTaken(t *testing.T) {
+	w := newWorld(t)
+	report := func(status, number int, nonce string, stuck int) string {
+		return w.expect(status, device, postReport, fmt.Sprintf(`{"deviceId":"d","number":%d,"nonce":%q,"pending":0,"stuck":%d}`, number, nonce, stuck))
+	}
+	report(http.StatusNoContent, 6, "first", 1)
+	report(http.StatusNoContent, 6, "first", 1)
+	w.has(report(http.StatusConflict, 6, "the copy's", 0), `"code":"taken"`)
+	report(http.StatusConflict, 5, "late", 0)
+	same(w, "the device", w.deviceStates("/v1/devices?limit=9"), "d:stuck")
+	report(http.StatusNoContent, 8, "next", 0)
+	same(w, "the device", w.deviceStates("/v1/devices?limit=9"), "d:ok")
+}
+
+func TestAReportWithNoNameKeepsTheLastOneAndSaysWhatIsUnsentAndDiscarded(t *testing.T) {
+	w := newWorld(t)
+	const lists = `"unsent":[{"kind":"sale","count":1,"oldestAt":"2026-03-01T09:00:00Z"}],` +
+		`"discarded":[{"kind":"sale","count":2,"from":"2026-02-01T09:00:00Z","to":"2026-02-02T09:00:00Z"}]`
+	w.expect(http.StatusNoContent, device, postReport, `{"deviceId":"d","name":"till-2","pending":0,"stuck":0}`)
+	w.expect(http.StatusNoContent, device, postReport, `{"deviceId":"d","pending":1,"stuck":0,`+lists+`}`)
+	w.has(w.get("/v1/devices"), `"name":"till-2"`, lists)
 }

@@ -16,24 +16,31 @@ import (
 
 const week = 7 * 24 * time.Hour
 
-func TestADeviceIsForgottenAfterNinetyDaysWithoutAReport(t *testing.T) {
+func TestADeviceIsForgottenAfterNinetyDaysUnlessItHadUnsentRows(t *testing.T) {
 	w := newWorld(t)
 	w.reportDevice(device, "stuck", 1)
+	w.expect(http.StatusNoContent, device, postReport, `{"deviceId":"pending","pending":1,"stuck":0}`)
 	w.reportDevice(device, "returns", 0)
 	for i := range 600 { // More than one pass deletes.
 		w.reportDevice("device/other/", fmt.Sprint("phone-", i), 0)
 	}
 	w.wait(devices.ForgetAfter - time.Millisecond)
-	same(w, "devices just before", len(w.items("device|")), 602)
+	same(w, "devices just before", len(w.items("device|")), 603)
 	w.reportDevice(device, "returns", 0)
 
 	w.now = w.now.Add(time.Millisecond)
-	same(w, "before the janitor comes", w.deviceStates("/v1/devices?limit=9"), "returns:ok")
-	same(w, "stuck devices", w.deviceStates("/v1/accounts/devices?limit=9"), "")
-	w.wait(0)
-	same(w, "devices stored, with the stuck one gone", len(w.items("device|")), 601)
+	same(w, "before the janitor comes", w.deviceStates("/v1/devices?limit=9"), "pending:silent returns:ok stuck:stuck")
+	same(w, "stuck devices", w.deviceStates("/v1/accounts/devices?limit=9"), "stuck:stuck")
 	w.wait(week)
-	same(w, "devices stored a week later", len(w.items("device|")), 1)
+	same(w, "devices stored a week later", len(w.items("device|")), 3)
+	same(w, "old devices that a pass still reads", w.calls(func() { w.wait(0) }), idleCalls(t))
+}
+
+// idleCalls is how many storage calls a pass makes on an empty service.
+func idleCalls(t *testing.T) int {
+	w := newWorld(t)
+	w.wait(day)
+	return w.calls(func() { w.wait(0) })
 }
 
 func TestADeviceThatReportsWhileItIsBeingForgottenIsKept(t *testing.T) {
@@ -104,7 +111,7 @@ func TestDevicesOfVersionOneAreReadAndForgotten(t *testing.T) {
 	same(w, "devices", w.deviceStates("/v1/devices?limit=9"), "a|1:stuck b:ok")
 	tills, err := devices.Store{Deps: service.Janitor(w.Config).Deps}.Tills(t.Context(), "acme")
 	w.must(err)
-	same(w, "tills in doubt", len(tills.Day("north", began).Doubts), 1)
-	w.wait(devices.ForgetAfter)
-	same(w, "devices stored", len(w.items("device|")), 0)
+	same(w, "tills in doubt", len(tills.Day("north", began.Add(-day), began).Doubts), 1)
+	w.wait(devices.ForgetAfter + week)
+	same(w, "devices left", w.deviceStates("/v1/devices?limit=9"), "a|1:stuck")
 }

@@ -45,3 +45,11 @@ func Keys(items []Item) []Key {
 func Unreadable(err error) bool {
 	return errors.Is(err, ErrDamaged) || errors.Is(err, ErrNewerFormat)
 }
+
+// IgnoreStale turns a lost race into success. It is for a write that the winner has made needless.
+func IgnoreStale(err error) error {
+	if errors.Is(err, ErrStale) {
+		return nil
+	}
+	return err
+}

@@ -16,17 +16,18 @@ import (
 // dropped, so a row's content is never kept, and a newer client still works.
 func DeviceReport(body []byte) (wire.DeviceReport, error) {
 	if len(body) > wire.MaxReportBytes {
-		return wire.DeviceReport{}, apierr.TooLarge("the report is %d bytes; the limit is %d (16 KiB)", len(body), wire.MaxReportBytes)
+		return wire.DeviceReport{}, apierr.TooLarge("the report is %d bytes; the limit is %d (64 KiB)", len(body), wire.MaxReportBytes)
 	}
 	object, err := Object(body)
 	if err != nil {
 		return wire.DeviceReport{}, err
 	}
-	var id, name, app, clock, pending, stuck, oldest, reasons, kinds rawjson.Value
+	var id, number, nonce, name, app, clock, pending, stuck, oldest, reasons, kinds, unsent, discarded rawjson.Value
 	if repeated := pick(object,
 		field{"deviceId", &id}, field{"name", &name}, field{"app", &app}, field{"clock", &clock},
 		field{"pending", &pending}, field{"stuck", &stuck}, field{"oldestUnsentAt", &oldest},
-		field{"reasons", &reasons}, field{"kinds", &kinds},
+		field{"reasons", &reasons}, field{"kinds", &kinds}, field{"unsent", &unsent}, field{"discarded", &discarded},
+		field{"number", &number}, field{"nonce", &nonce},
 	); repeated != "" {
 		return wire.DeviceReport{}, apierr.BadRequest("%s is given twice, with different values", repeated)
 	}
@@ -46,6 +47,15 @@ func DeviceReport(body []byte) (wire.DeviceReport, error) {
 	}
 	for i, kind := range r.optionalList("kinds", kinds, wire.MaxReportKinds) {
 		report.Kinds = append(report.Kinds, r.text(fmt.Sprintf("kinds[%d]", i), kind, wire.MaxReportCodeChars))
+	}
+	for i, rows := range r.optionalList("unsent", unsent, wire.MaxReportKinds) {
+		report.Unsent = append(report.Unsent, r.unsent(fmt.Sprintf("unsent[%d]", i), rows))
+	}
+	for i, records := range r.optionalList("discarded", discarded, wire.MaxReportDiscards+wire.MaxReportKinds) {
+		report.Discarded = append(report.Discarded, r.discarded(fmt.Sprintf("discarded[%d]", i), records))
+	}
+	if !number.Absent() {
+		report.Number, report.Nonce = int64(r.count("number", number)), r.text("nonce", nonce, wire.MaxReportCodeChars)
 	}
 	if r.first != nil {
 		return wire.DeviceReport{}, apierr.BadRequest("%s", r.first.Message)
@@ -113,4 +123,26 @@ func (r *reportReader) reason(name string, v rawjson.Value) wire.StuckReason {
 		Code:  r.text(name+".code", v.Get("code"), wire.MaxReportCodeChars),
 		Count: r.count(name+".count", v.Get("count")),
 	}
+}
+
+func (r *reportReader) unsent(name string, v rawjson.Value) wire.UnsentRows {
+	r.require(v.IsObject(), name, v, `an object such as {"kind":"sale","count":2}`)
+	return wire.UnsentRows{
+		Kind:     r.text(name+".kind", v.Get("kind"), wire.MaxReportCodeChars),
+		Count:    r.count(name+".count", v.Get("count")),
+		OldestAt: r.optionalTime(name+".oldestAt", v.Get("oldestAt")),
+	}
+}
+
+func (r *reportReader) discarded(name string, v rawjson.Value) wire.DiscardedRecords {
+	const want = "an object with kind, count, from and to"
+	r.require(v.IsObject(), name, v, want)
+	records := wire.DiscardedRecords{
+		Kind:  r.text(name+".kind", v.Get("kind"), wire.MaxReportCodeChars),
+		Count: r.count(name+".count", v.Get("count")),
+		From:  r.optionalTime(name+".from", v.Get("from")),
+		To:    r.optionalTime(name+".to", v.Get("to")),
+	}
+	r.require(records.From != "" && records.To != "", name, v, want)
+	return records
 }

@@ -14,7 +14,7 @@ import (
 const maxNamedTills = 20
 
 // verdictsByWeight has the verdicts from the one that needs the least attention to the one that needs the most.
-var verdictsByWeight = []devices.Verdict{devices.Complete, devices.NotOver, devices.Unknown, devices.InDoubt}
+var verdictsByWeight = []devices.Verdict{devices.Complete, devices.NotOver, devices.Discarded, devices.Unknown, devices.InDoubt}
 
 // completeness answers "is this total complete?" for the takings page.
 type completeness struct {
@@ -55,7 +55,7 @@ func (v *visit) completeness(frame shopFrame, tills devices.Tills, chosen dates,
 			if text > today && !hasReceipts[day] {
 				continue // A day that has not begun lacks no receipts.
 			}
-			check := tills.Day(branch, end)
+			check := tills.Day(branch, v.dayEnd(date.AddDate(0, 0, -1)), end)
 			_, hasTills := slices.BinarySearch(withTills, branch)
 			result.record(day, verdictOn(check, hasTills, hasReceipts[day]))
 			if len(check.Doubts) > 0 && !hasReceipts[day] {
@@ -70,7 +70,7 @@ func (v *visit) completeness(frame shopFrame, tills devices.Tills, chosen dates,
 		}
 	}
 	all := slices.SortedFunc(maps.Values(doubted), func(a, b doubtedTill) int {
-		return cmp.Or(cmp.Compare(b.Unsent(), a.Unsent()), cmp.Compare(a.Branch, b.Branch), cmp.Compare(a.DeviceID, b.DeviceID))
+		return cmp.Or(cmp.Compare(b.Waiting.Count, a.Waiting.Count), cmp.Compare(a.Branch, b.Branch), cmp.Compare(a.DeviceID, b.DeviceID))
 	})
 	result.Tills, result.UnnamedTills = all[:min(len(all), maxNamedTills)], max(len(all)-maxNamedTills, 0)
 	return result
@@ -78,14 +78,14 @@ func (v *visit) completeness(frame shopFrame, tills devices.Tills, chosen dates,
 
 func (v *visit) doubtedTill(doubt devices.Doubt, firstDay time.Time) doubtedTill {
 	shown := doubtedTill{Doubt: doubt, FirstDay: firstDay.Format(dayLayout), Reported: v.moment(doubt.Seen)}
-	if doubt.Oldest != nil {
-		shown.OldestAt = v.moment(*doubt.Oldest)
+	if doubt.Waiting.Oldest != nil {
+		shown.OldestAt = v.moment(*doubt.Waiting.Oldest)
 	}
 	return shown
 }
 
 // verdictOn judges one branch's day for the page. The verdict is empty if there is nothing to say.
-func verdictOn(check devices.DayCheck, hasTills, hasReceipts bool) devices.Verdict {
+func verdictOn(check devices.Check, hasTills, hasReceipts bool) devices.Verdict {
 	switch {
 	case len(check.Doubts) > 0: // Unsent rows and silence matter before the day is over, too.
 		return devices.InDoubt

@@ -47,8 +47,8 @@ func (v *visit) deviceCards(listed []devices.Device) []deviceCard {
 			Device: d, Badge: stateBadges[d.State], Href: v.linkTo(d.Account, "/devices"),
 			LastReport: v.moment(d.Seen), ReportAge: v.ageOf(d.Seen), ClockOff: clockOff(d),
 		}
-		if oldest, known := d.OldestByServiceClock(); known && d.Unsent() > 0 {
-			card.UnsentAge = v.ageOf(oldest)
+		if unsent := d.Backlog(); unsent.Oldest != nil && unsent.Count > 0 {
+			card.UnsentAge = v.ageOf(d.ByServiceClock(*unsent.Oldest))
 		}
 		for _, reason := range d.Reasons {
 			card.Causes = append(card.Causes, stuckCause{reason, stuckWords(reason.Code)})

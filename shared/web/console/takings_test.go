@@ -68,7 +68,7 @@ func TestTakingsNameTheTillsInDoubtUntilTheyHaveSentEverything(t *testing.T) {
 
 func TestTakingsNameATillThatHasNotReportedSinceTheDayEnded(t *testing.T) {
 	s := newSite(t)
-	s.api("acme", http.MethodPost, wire.DeviceReportPath, `{"deviceId":"till-1","pending":0,"stuck":0}`)
+	s.api("acme", http.MethodPost, wire.DeviceReportPath, `{"deviceId":"till-1","pending":0,"stuck":0,"kinds":["sale"]}`)
 	s.config.Now = func() time.Time { return began.Add(24 * time.Hour) }
 	s.handler = service.Handler(s.config)
 	s.has(textOf(s.as(auth.Owner, "acme").page(http.StatusOK, "/tills/takings?from=2026-03-01&to=2026-03-31")),
