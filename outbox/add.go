@@ -12,8 +12,8 @@ import (
 // Add queues one JSON object, and returns once it is safely on disk. The body
 // is uploaded as written, whitespace aside.
 //
-// A row needs only its id ("id" for an event, "local_id" otherwise), or the
-// error is [ErrUnreadable]. Adding the same row again changes nothing, and
+// A row needs only its id ("id" for an event, "local_id" otherwise), and at
+// most 16 MiB, or the error is [ErrUnreadable]. Adding the same row again changes nothing, and
 // adding its id with other content is [ErrConflict]. Adding the original of a
 // row that a person has corrected changes nothing either. [NewLocalID] makes a
 // local_id that no other till uses.
@@ -26,7 +26,7 @@ func (o *Outbox) Add(ctx context.Context, kind Kind, body json.RawMessage) error
 // were new. It stops at the row that fails. Other writers wait while it runs,
 // so rows must not wait for a person or a network, nor call the outbox.
 func (o *Outbox) AddAll(ctx context.Context, kind Kind, rows iter.Seq2[json.RawMessage, error]) (added int, err error) {
-	if err := kind.check(); err != nil {
+	if err := kind.Check(); err != nil {
 		return 0, err
 	}
 	if o.isImport && kind != Event {
@@ -64,9 +64,9 @@ func (db *database) insert(e entry, now int64) (int, error) {
 	if corrected, err := db.wasCorrected(e); err != nil || corrected {
 		return 0, wrap(err, "queue %s %q", e.kind, e.id)
 	}
-	n, err := db.change(`INSERT INTO queued_events (kind, id, folded_id, run_id, seq, queued_at, checksum, body)
-		VALUES (?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING`,
-		e.kind, e.id, e.kind.fold(e.id), e.runID, e.seq, now, checksum(e.body), e.body)
+	n, err := db.change(`INSERT INTO queued_events (kind, id, folded_id, run_id, seq, queued_at, occurred_at, checksum, body)
+		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING`,
+		e.kind, e.id, e.kind.fold(e.id), e.runID, e.seq, now, e.occurredAt, checksum(e.body), e.body)
 	if err != nil || n == 1 {
 		return n, wrap(err, "queue %s %q", e.kind, e.id)
 	}

@@ -11,7 +11,7 @@ import (
 )
 
 // envelopeBytes is room for what surrounds the rows in a request.
-const envelopeBytes = len(`{"movements":[]}`)
+const envelopeBytes = len(`{"movements":[],"marks":[]}`) + wire.MaxMarks*(wire.MaxMarkChars+len(`"",`))
 
 // codeDamaged marks a row whose body is not what was queued.
 const codeDamaged = "damaged_row"
@@ -20,6 +20,7 @@ const codeDamaged = "damaged_row"
 type batch struct {
 	machine.Action
 	loaded []loadedRow // One for each of the action's rows.
+	left   bool        // Whether its request has left.
 }
 
 // loadedRow is a row as it was when its request left.
@@ -29,16 +30,16 @@ type loadedRow struct {
 	requests int // How many have left with it, this one included.
 }
 
-// load reads the bodies of an action's rows, and records that the service may
-// hold them, before the request leaves. It returns no batch if a row has been
-// changed since it was chosen, or has had to be parked.
+// load reads the bodies of an action's rows. It returns no batch if a row has
+// been changed since it was chosen, or has had to be parked.
 func (p *pass) load(db *database, action machine.Action) (*batch, error) {
 	b, sound := &batch{Action: action, loaded: make([]loadedRow, len(action.Rows))}, true
 	for i := range b.Rows {
 		row, loaded := &b.Rows[i], &b.loaded[i]
 		var sum int64
-		found, err := db.first(`SELECT body, revision, checksum, `+mayBeHeld+` FROM queued_events WHERE key = ? AND id = ? AND `+isWaiting,
-			[]any{row.Key, row.ID}, &loaded.body, &loaded.revision, &sum, &row.MayBeHeld)
+		found, err := db.first(`SELECT body, revision, checksum, `+mayBeHeld+`, coalesce((SELECT requests FROM deliveries WHERE key = ?1), 0)
+			FROM queued_events WHERE key = ?1 AND id = ?2 AND `+isWaiting,
+			[]any{row.Key, row.ID}, &loaded.body, &loaded.revision, &sum, &row.MayBeHeld, &loaded.requests)
 		if err != nil || !found {
 			return nil, err
 		}
@@ -46,7 +47,7 @@ func (p *pass) load(db *database, action machine.Action) (*batch, error) {
 			sound = false
 			parked := machine.Update{Row: *row, Fate: fate, State: policy.Rejected}
 			parked.Attempts++
-			if err := p.updateRow(db, parked, *loaded, row.Attempts); err != nil {
+			if err := p.failRow(db, parked, *loaded, row.Attempts); err != nil {
 				return nil, err
 			}
 		}
@@ -54,13 +55,18 @@ func (p *pass) load(db *database, action machine.Action) (*batch, error) {
 	if !sound {
 		return nil, nil
 	}
+	return b, nil
+}
+
+// leave records that the service may hold the rows. Commit it before the request leaves.
+func (b *batch) leave(db *database) (err error) {
+	b.left = true
 	for i, row := range b.Rows {
-		var err error
 		if b.loaded[i].requests, err = db.recordDelivery(Key(row.Key), true, 1); err != nil {
-			return nil, err
+			return err
 		}
 	}
-	return b, nil
+	return nil
 }
 
 // unfit returns the fate of a row that would fail any request that held it.
@@ -75,7 +81,7 @@ func unfit(body []byte, sum int64) (policy.Fate, bool) {
 	return policy.Fate{}, false
 }
 
-func (b *batch) route() route { return routes[Kind(b.Rows[0].Kind)] }
+func (b *batch) kind() Kind { return Kind(b.Rows[0].Kind) }
 
 func (b *batch) ids() []string {
 	ids := make([]string, len(b.Rows))
@@ -95,9 +101,9 @@ func (b *batch) encode() []byte {
 	for i, row := range b.loaded {
 		bodies[i] = row.body
 	}
-	var witnesses []byte
-	if len(b.Witnesses) > 0 {
-		witnesses = append([]byte(`,"witnesses":`), bytes.TrimSpace(marshal(b.Witnesses))...)
+	var marks []byte
+	if len(b.Marks) > 0 {
+		marks = append([]byte(`,"marks":`), bytes.TrimSpace(marshal(b.Marks))...)
 	}
-	return slices.Concat([]byte(`{"`+b.route().list+`":[`), bytes.Join(bodies, []byte(",")), []byte("]"), witnesses, []byte("}"))
+	return slices.Concat([]byte(`{"`+b.kind().route().list+`":[`), bytes.Join(bodies, []byte(",")), []byte("]"), marks, []byte("}"))
 }

@@ -18,14 +18,10 @@ const (
 	maxTokenWakes = 3
 )
 
-// begin tells the machine what has happened since the last pass: new rows, new
-// settings, and the work of a first-release process on the same file.
+// begin tells the machine what has happened since the last pass: new rows and new settings.
 func (p *pass) begin(ctx context.Context) error {
 	token, err := p.newToken(ctx)
 	if err != nil {
-		return err
-	}
-	if err := p.adoptRefused(ctx); err != nil {
 		return err
 	}
 	return p.box.adjust(ctx, p.rules, func(db *database, m *memory) error {
@@ -45,7 +41,7 @@ func (p *pass) begin(ctx context.Context) error {
 			return err
 		}
 		m.Admit(p.now(), arrivals, newest)
-		return db.adoptSent(m)
+		return nil
 	})
 }
 
@@ -90,39 +86,6 @@ func (p *pass) newToken(ctx context.Context) (string, error) {
 		return "", ctx.Err() // With no token to compare, the rows stay visibly stuck.
 	}
 	return token, nil
-}
-
-// adoptRefused takes back the rows that the first release parked for a refusal
-// of the whole request. It looks only when the number of parked rows has changed.
-func (p *pass) adoptRefused(ctx context.Context) error {
-	return p.box.read(ctx, func(db *database) error {
-		var parked int
-		if _, err := db.first(`SELECT n FROM counts WHERE state = 'rejected'`, nil, &parked); err != nil || parked == p.parkedSeen {
-			return err
-		}
-		found, err := db.first(`SELECT key FROM queued_events `+refusedRows, nil, new(Key))
-		if err != nil {
-			return err
-		}
-		if found {
-			return db.transact((*database).returnRefused)
-		}
-		p.parkedSeen = parked
-		return nil
-	})
-}
-
-// adoptSent makes a witness of the row that was confirmed last, if the first
-// release sent it, which keeps no witnesses.
-func (db *database) adoptSent(m *memory) error {
-	var row machine.Row
-	found, err := db.first(`SELECT kind, id, run_id, seq, sent_at FROM queued_events INDEXED BY by_sent_at
-		WHERE state = 'sent' AND sent_at > ? ORDER BY sent_at DESC, key DESC`,
-		[]any{m.LastSentAt}, &row.Kind, &row.ID, &row.RunID, &row.Seq, &m.LastSentAt)
-	if found {
-		m.AddWitness(row.Witness())
-	}
-	return err
 }
 
 // hashSetting lets the file tell tokens, or addresses, apart without holding one.

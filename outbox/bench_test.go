@@ -25,7 +25,7 @@ var (
 )
 
 func benchBox(b *testing.B, rows int) *outbox.Outbox {
-	box := must(outbox.Open(filepath.Join(b.TempDir(), "outbox.db"), outbox.Options{}))
+	box := must(outbox.Open(filepath.Join(b.TempDir(), "outbox.db"), ofAcme))
 	b.Cleanup(func() { box.Close() })
 	must(box.AddAll(b.Context(), outbox.Event, func(yield func(json.RawMessage, error) bool) {
 		for i := 0; i < rows && yield(fmt.Appendf(nil,

@@ -22,14 +22,14 @@ var fullBudgets = flag.Bool("full-budgets", false, "check the budgets with their
 // ids returns the ids of a request's rows.
 func (r request) ids() []string {
 	var body struct {
-		Events, Sales, Movements []struct {
+		Events, Sales, Movements, Records []struct {
 			ID      string
 			LocalID string `json:"local_id"`
 		}
 	}
 	ok(json.Unmarshal([]byte(r.text), &body))
 	ids := []string{}
-	for _, row := range slices.Concat(body.Events, body.Sales, body.Movements) {
+	for _, row := range slices.Concat(body.Events, body.Sales, body.Movements, body.Records) {
 		ids = append(ids, row.ID+row.LocalID)
 	}
 	return ids
@@ -39,7 +39,7 @@ func (r request) ids() []string {
 func acknowledgment(received, retry []string) network {
 	return answer(200, string(must(json.Marshal(wire.Ack{
 		Received: received, Accepted: received, Duplicates: []string{}, Rejected: []wire.Rejection{},
-		Retry: retry, Gaps: []wire.Gap{}, Witnesses: wire.WitnessesHeld,
+		Retry: retry, Gaps: []wire.Gap{}, History: wire.History{Mark: "m", History: wire.HistoryHeld, Time: scheduleStart.UnixMilli()},
 	}))))
 }
 
@@ -246,7 +246,7 @@ func TestTheBatchSizeGrowsBackOnAFastLink(t *testing.T) {
 	d := newReportingDevice(t, 1, batchesOf(10))
 	d.add(outbox.Sale, noisySales(300, 0)...)
 	d.network = func(r request) (*http.Response, error) {
-		if len(d.requests) <= 3 && len(r.ids()) > 1 {
+		if d.uploads() <= 3 && len(r.ids()) > 1 {
 			return d.timeOut(r)
 		}
 		return acceptAll(r)

@@ -38,13 +38,30 @@ func StaticToken(token string) TokenSource {
 	return func(context.Context, string) (string, error) { return token, nil }
 }
 
-// client posts to the service.
+// client calls the service.
 type client struct {
 	base    string
 	tokens  TokenSource
 	http    *http.Client
 	timeout time.Duration
 	now     func() time.Time
+}
+
+func newClient(opts UploaderOptions, timeout time.Duration, now func() time.Time) (client, error) {
+	if err := checkURL(opts.URL, opts.AllowHTTP); err != nil {
+		return client{}, err
+	}
+	if opts.Token == nil {
+		return client{}, errors.New("an uploader needs a token source")
+	}
+	return client{
+		base: strings.TrimRight(opts.URL, "/"), tokens: opts.Token, timeout: timeout, now: now,
+		http: &http.Client{
+			Transport: opts.Transport,
+			// A portal's redirect must not be handed the token.
+			CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+		},
+	}, nil
 }
 
 // exchange is what came of one request.
@@ -57,8 +74,8 @@ type exchange struct {
 }
 
 // failure says why a request that carried no rows did not get its answer.
-func (ex exchange) failure() string {
-	return policy.Judge(policy.Request{IDs: []string{""}}, ex.Reply).Fates[0].Message
+func (ex exchange) failure() policy.Fate {
+	return policy.Judge(policy.Request{IDs: []string{""}}, ex.Reply).Fates[0]
 }
 
 func checkURL(address string, allowHTTP bool) error {
@@ -82,7 +99,16 @@ func (c *client) token(ctx context.Context, refused string) (string, error) {
 
 // post sends a body, and once more if a 401 brings a fresh token.
 func (c *client) post(ctx context.Context, path, owner string, body []byte) exchange {
-	body = compress(body)
+	return c.call(ctx, request{http.MethodPost, path, owner, compress(body)})
+}
+
+// request is what the client sends, but for the token.
+type request struct {
+	method, path, owner string
+	gzipped             []byte // Nil for no body.
+}
+
+func (c *client) call(ctx context.Context, r request) exchange {
 	var last exchange
 	for range 2 {
 		token, err := c.token(ctx, last.token)
@@ -93,7 +119,7 @@ func (c *client) post(ctx context.Context, path, owner string, body []byte) exch
 			break
 		}
 		start := c.now()
-		if last, err = c.postOnce(ctx, path, owner, token, body); err != nil {
+		if last, err = c.callOnce(ctx, r, token); err != nil {
 			netErr, ok := errors.AsType[net.Error](err)
 			return exchange{Reply: policy.Reply{Err: c.explain(err)}, timedOut: ok && netErr.Timeout()}
 		}
@@ -105,18 +131,20 @@ func (c *client) post(ctx context.Context, path, owner string, body []byte) exch
 	return last
 }
 
-func (c *client) postOnce(ctx context.Context, path, owner, token string, gzipped []byte) (exchange, error) {
+func (c *client) callOnce(ctx context.Context, r request, token string) (exchange, error) {
 	ctx, cancel := context.WithTimeout(ctx, c.timeout)
 	defer cancel()
-	req, err := http.NewRequestWithContext(ctx, http.MethodPost, c.base+path, bytes.NewReader(gzipped))
+	req, err := http.NewRequestWithContext(ctx, r.method, c.base+r.path, bytes.NewReader(r.gzipped))
 	if err != nil {
 		return exchange{}, err
 	}
 	req.Header.Set("Authorization", "Bearer "+bareToken(token))
-	req.Header.Set("Content-Encoding", "gzip")
-	req.Header.Set("Content-Type", "application/octet-stream") // API Gateway passes this type on unharmed.
-	if owner != "" {
-		req.Header.Set(wire.OwnerHeader, owner)
+	if r.gzipped != nil {
+		req.Header.Set("Content-Encoding", "gzip")
+		req.Header.Set("Content-Type", "application/octet-stream") // API Gateway passes this type on unharmed.
+	}
+	if r.owner != "" {
+		req.Header.Set(wire.OwnerHeader, r.owner)
 	}
 	resp, err := c.http.Do(req)
 	if err != nil {

@@ -11,7 +11,7 @@ import (
 )
 
 // afresh makes a row pending, with nothing held against it.
-const afresh = `state = 'pending', attempts = 0, halvings = 0, due_at = NULL, sent_at = NULL, code = '', error = ''`
+const afresh = `state = 'pending', attempts = 0, halvings = 0, due_at = NULL, sent_at = NULL, confirmed_at = NULL, code = '', error = ''`
 
 // decide is a write by which a person queues rows again. They go without
 // waiting for the queue's hold.
@@ -69,9 +69,14 @@ func (o *Outbox) ResendAll(ctx context.Context) (n int, err error) {
 	return n, wrap(err, "resend all rows")
 }
 
-// requeue makes rows pending again. Only a repair counts towards the bound on
-// repairs; a person's wish starts that count again.
+// requeue makes rows pending again, with their count of repairs at zero.
 func (o *Outbox) requeue(db *database, action Action, where string, args ...any) (int, error) {
+	return o.changeRows(db, afresh+`, repairs = 0`, Note{Action: action}, where, args...)
+}
+
+// changeRows updates the rows of a selection, adds a note to the history of
+// each, and says how many there were.
+func (o *Outbox) changeRows(db *database, set string, note Note, where string, args ...any) (int, error) {
 	var keys []Key
 	var key Key
 	err := db.each(`SELECT key FROM queued_events `+where, args, []any{&key}, func() error {
@@ -82,9 +87,9 @@ func (o *Outbox) requeue(db *database, action Action, where string, args ...any)
 		return 0, err
 	}
 	for _, key := range keys {
-		err := db.exec(`UPDATE queued_events SET `+afresh+`, repairs = iif(?, repairs + 1, 0) WHERE key = ?`, action == ActionRepair, key)
+		err := db.exec(`UPDATE queued_events SET `+set+` WHERE key = ?`, key)
 		if err == nil {
-			err = o.note(db, key, Note{Action: action})
+			err = o.note(db, key, note)
 		}
 		if err != nil {
 			return 0, err
@@ -121,8 +126,8 @@ func (o *Outbox) Amend(ctx context.Context, key Key, body json.RawMessage, why s
 			return fmt.Errorf("%s %q is %w", e.kind, e.id, ErrConflict)
 		}
 		err = db.exec(`UPDATE queued_events SET `+afresh+`, revision = revision + 1, repairs = 0,
-			id = ?, folded_id = ?, run_id = ?, seq = ?, checksum = ?, body = ? WHERE key = ?`,
-			e.id, e.kind.fold(e.id), e.runID, e.seq, checksum(e.body), e.body, key)
+			id = ?, folded_id = ?, run_id = ?, seq = ?, occurred_at = ?, checksum = ?, body = ? WHERE key = ?`,
+			e.id, e.kind.fold(e.id), e.runID, e.seq, e.occurredAt, checksum(e.body), e.body, key)
 		if err != nil {
 			return err
 		}
@@ -155,17 +160,12 @@ func (o *Outbox) conclude(ctx context.Context, key Key, state policy.State, note
 	})
 }
 
-// decidable returns a row that a person may decide. It stores whether the
-// service may hold the row, which could not be worked out after the decision.
+// decidable returns a row that a person may decide.
 func (db *database) decidable(key Key, why string) (Row, error) {
 	if strings.TrimSpace(why) == "" {
 		return Row{}, fmt.Errorf("%w: a decision needs a reason", ErrNotAllowed)
 	}
-	row, err := db.unsettled(key)
-	if err == nil {
-		_, err = db.recordDelivery(key, row.MayBeHeld, 0)
-	}
-	return row, err
+	return db.unsettled(key)
 }
 
 func (db *database) unsettled(key Key) (Row, error) {

@@ -2,6 +2,7 @@ package outbox_test
 
 import (
 	"bytes"
+	"cmp"
 	"compress/gzip"
 	"context"
 	"encoding/json"
@@ -27,6 +28,7 @@ type device struct {
 	up       *outbox.Uploader
 	path     string
 	url      string
+	owner    string // What it opens its outbox with, unless the options say.
 	name     string // In its reports.
 	now      time.Time
 	token    string
@@ -69,9 +71,12 @@ func answer(status int, body string, header ...string) network {
 func unreachable(request) (*http.Response, error) { return nil, errors.New("no route to host") }
 
 func (d *device) RoundTrip(req *http.Request) (*http.Response, error) {
-	gzipped := must(io.ReadAll(req.Body))
-	r := request{req.Clone(req.Context()), string(must(io.ReadAll(must(gzip.NewReader(bytes.NewReader(gzipped)))))), d.service}
-	r.Body = io.NopCloser(bytes.NewReader(gzipped))
+	r := request{req.Clone(req.Context()), "{}", d.service}
+	if req.Method == http.MethodPost {
+		gzipped := must(io.ReadAll(req.Body))
+		r.text = string(must(io.ReadAll(must(gzip.NewReader(bytes.NewReader(gzipped))))))
+		r.Body = io.NopCloser(bytes.NewReader(gzipped))
+	}
 	d.requests = append(d.requests, r)
 	if d.network != nil {
 		return d.network(r)
@@ -79,11 +84,17 @@ func (d *device) RoundTrip(req *http.Request) (*http.Response, error) {
 	return r.deliver()
 }
 
-func newDevice(t *testing.T) *device {
+// ofAcme opens an outbox for the account and branch of a new device's token.
+var ofAcme = outbox.Options{Owner: outbox.Owner("acme", "north")}
+
+func newDevice(t *testing.T) *device { return newDeviceOf(t, ofAcme.Owner) }
+
+func newDeviceOf(t *testing.T, owner string) *device {
 	d := &device{
-		T: t, path: filepath.Join(t.TempDir(), "outbox.db"), now: time.Date(2026, 3, 1, 9, 0, 0, 0, time.UTC),
-		url: "https://service.test", token: tokenOf("acme", "north"), service: newService(), random: func() float64 { return 0.5 },
+		T: t, owner: owner, path: filepath.Join(t.TempDir(), "outbox.db"), now: time.Date(2026, 3, 1, 9, 0, 0, 0, time.UTC),
+		url: "https://service.test", token: tokenOf("acme", "north"), random: func() float64 { return 0.5 },
 	}
+	d.serve(emptyTable.Copy())
 	d.start(outbox.Options{})
 	return d
 }
@@ -93,6 +104,7 @@ func (d *device) start(opts outbox.Options) {
 	if opts.Now == nil {
 		opts.Now = func() time.Time { return d.now }
 	}
+	opts.Owner = cmp.Or(opts.Owner, d.owner)
 	box := must(outbox.Open(d.path, opts))
 	d.Cleanup(func() { box.Close() })
 	d.box = box
@@ -201,11 +213,11 @@ func held(service http.Handler, token, path string) (rows []json.RawMessage) {
 		req.Header.Set("Authorization", "Bearer "+token)
 		service.ServeHTTP(w, req)
 		var page struct {
-			Sales, Events, Movements []json.RawMessage
-			NextCursor               string
+			Sales, Events, Movements, Records []json.RawMessage
+			NextCursor                        string
 		}
 		ok(json.Unmarshal(w.Body.Bytes(), &page))
-		rows = slices.Concat(rows, page.Sales, page.Events, page.Movements)
+		rows = slices.Concat(rows, page.Sales, page.Events, page.Movements, page.Records)
 		if page.NextCursor == "" {
 			return rows
 		}

@@ -2,18 +2,23 @@ package outbox
 
 import (
 	"bytes"
+	"database/sql"
 	"encoding/json"
 	"fmt"
 	"hash/crc32"
-	"maps"
-	"strconv"
+	"strings"
 	"time"
 	"unicode/utf8"
 
-	"github.com/counterfoil/counterfoil/shared/event"
 	"github.com/counterfoil/counterfoil/shared/rawjson"
-	"github.com/counterfoil/counterfoil/shared/request/decode"
 	"github.com/counterfoil/counterfoil/shared/wire"
+)
+
+// The limits of a row. They are far above the service's, so that a row which it
+// rejects is kept, and a person can correct it.
+const (
+	maxRowBytes = 16 << 20
+	maxIDChars  = 1024
 )
 
 // noSeq is stored for a row without a usable seq.
@@ -22,83 +27,113 @@ const noSeq = -1
 // entry is a row's body and the little that the outbox reads from it. Judging
 // the rest is the service's job.
 type entry struct {
-	kind      Kind
-	id, runID string
-	seq       int
-	body      []byte
+	kind       Kind
+	id, runID  string
+	seq        int
+	occurredAt sql.NullInt64 // A record's, if it can be read.
+	body       []byte
 }
 
-func parseEntry(kind Kind, raw []byte) (entry, error) {
+func unreadable(format string, args ...any) error {
+	return fmt.Errorf("%w: %s", ErrUnreadable, fmt.Sprintf(format, args...))
+}
+
+func parseEntry(kind Kind, raw []byte) (e entry, err error) {
+	body, err := parseObject(raw)
+	if err != nil {
+		return entry{}, err
+	}
+	e = entry{kind: kind, seq: noSeq, body: body}
+	id := body.Get(kind.idField())
+	if e.id, err = idText(kind.idField(), id); err != nil {
+		return entry{}, err
+	}
+	switch {
+	case !id.Absent() && !id.IsString() && !id.IsNumber():
+		return entry{}, unreadable("%q is %s, and must be text or a number", kind.idField(), typeName(id))
+	case id.IsString() && e.id == "":
+		return entry{}, unreadable("%q is empty", kind.idField())
+	case e.id == "":
+		return entry{}, unreadable("it has no %q, which a row of kind %s needs", kind.idField(), kind)
+	case kind != Event:
+		e.occurredAt.Int64, e.occurredAt.Valid = readTime(body.Get(kind.timeField()))
+		return e, nil
+	}
+	seq := body.Get("seq")
+	if seq.IsString() {
+		seq = seq.Embedded()
+	}
+	if seq, ok := seq.Whole(); ok && seq >= 0 && seq <= wire.MaxSeq {
+		e.seq = int(seq)
+	}
+	e.runID, err = idText("runId", body.Get("runId"))
+	return e, err
+}
+
+// parseObject returns a JSON object within the limits, without its whitespace.
+func parseObject(raw []byte) (rawjson.Value, error) {
 	if !utf8.Valid(raw) {
-		return entry{}, fmt.Errorf("%w: it is not UTF-8 text", ErrUnreadable)
+		return nil, unreadable("it is not UTF-8 text")
 	}
 	var compact bytes.Buffer
 	if err := json.Compact(&compact, raw); err != nil {
-		return entry{}, fmt.Errorf("%w: %w", ErrUnreadable, err)
+		return nil, fmt.Errorf("%w: %w", ErrUnreadable, err)
 	}
-	body, idField := rawjson.Value(compact.Bytes()), routes[kind].idField
-	if !body.IsObject() {
-		return entry{}, fmt.Errorf("%w: it is not a JSON object", ErrUnreadable)
+	switch body := rawjson.Value(compact.Bytes()); {
+	case !body.IsObject():
+		return nil, unreadable("it is not a JSON object")
+	case len(body) > maxRowBytes:
+		return nil, unreadable("it has %d bytes, and the limit is %d", len(body), maxRowBytes)
+	default:
+		return body, nil
 	}
-	e := entry{kind: kind, id: idText(body.Get(idField)), seq: noSeq, body: body}
-	if e.id == "" {
-		return entry{}, fmt.Errorf("%w: it has no %q, which a row of kind %s needs", ErrUnreadable, idField, kind)
-	}
-	if kind == Event {
-		e.runID = idText(body.Get("runId"))
-		seq := body.Get("seq")
-		if seq.IsString() {
-			seq = seq.Embedded()
-		}
-		if seq, ok := seq.Whole(); ok && seq >= 0 && seq <= wire.MaxSeq {
-			e.seq = int(seq)
-		}
-	}
-	return e, nil
 }
 
 // idText returns a string's content, a number's digits, or "".
-func idText(value rawjson.Value) string {
-	if value.IsNumber() {
-		return string(value)
+func idText(field string, value rawjson.Value) (string, error) {
+	text := string(value)
+	if !value.IsNumber() {
+		text = string(value.Unquoted())
 	}
-	return string(value.Unquoted())
+	if !utf8.ValidString(text) { // No acknowledgment could name it.
+		return "", unreadable("%q holds half of a character", field)
+	}
+	if utf8.RuneCountInString(text) > maxIDChars {
+		return "", unreadable("%q has over %d characters", field, maxIDChars)
+	}
+	return text, nil
+}
+
+// typeName is for a value that is neither text, a number nor null.
+func typeName(value rawjson.Value) string {
+	switch {
+	case value.IsObject():
+		return "an object"
+	case value.IsArray():
+		return "a list"
+	}
+	return string(value)
+}
+
+// The range of a time that is given as a number. A smaller one is probably in seconds.
+const (
+	minMillis = 10_000_000_000
+	maxMillis = 253_402_300_799_999 // The end of the year 9999.
+)
+
+// readTime reads milliseconds since 1970, or RFC 3339. The text may have a space
+// for its T, and an offset with no colon.
+func readTime(value rawjson.Value) (millis int64, known bool) {
+	if millis, whole := value.Whole(); whole {
+		return millis, millis >= minMillis && millis <= maxMillis
+	}
+	text := strings.Replace(strings.ToUpper(string(value.Unquoted())), " ", "T", 1)
+	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04:05Z0700"} {
+		if t, err := time.Parse(layout, text); err == nil {
+			return t.UnixMilli(), t.UTC().Year() >= 0 && t.UnixMilli() <= maxMillis
+		}
+	}
+	return 0, false
 }
 
 func checksum(body []byte) int64 { return int64(crc32.ChecksumIEEE(body)) }
-
-// matches reports whether a queued body with the same id says the same thing,
-// in any spelling that the service takes for a duplicate.
-func (e entry) matches(queued []byte) bool {
-	if rawjson.Equal(e.body, queued) {
-		return true
-	}
-	other, err := parseEntry(e.kind, queued)
-	if err != nil {
-		return false
-	}
-	if e.kind != Event {
-		return len(decode.DifferingFields(e.body, other.body)) == 0
-	}
-	a, b := decode.RespellEvent(e.body), decode.RespellEvent(other.body)
-	return maps.EqualFunc(envelope(a), envelope(b), rawjson.Equal) && event.SamePayload(a.Get("payload"), b.Get("payload"))
-}
-
-// envelope returns an event's fields but its id and its payload. It leaves out
-// the ways in which two spellings of one event may differ: null for absent, and
-// the time's offset. An export differs so from the file that was sent.
-func envelope(body rawjson.Value) map[string][]byte {
-	fields := map[string][]byte{}
-	for key, value := range body.Members() {
-		name := string(key.Unquoted())
-		if name == "occurredAt" {
-			if at, err := time.Parse(time.RFC3339, string(value.Unquoted())); err == nil {
-				value = strconv.AppendInt(nil, at.UnixMilli(), 10)
-			}
-		}
-		if name != "id" && name != "payload" && !value.Absent() {
-			fields[name] = value
-		}
-	}
-	return fields
-}

@@ -41,14 +41,14 @@ func ExampleRecorder() {
 	_, _, dir, cleanUp := exampleSetting()
 	defer cleanUp()
 
-	box, err := outbox.Open(filepath.Join(dir, "phone.db"), outbox.Options{})
+	box, err := outbox.Open(filepath.Join(dir, "phone.db"), outbox.Options{Owner: outbox.Owner("acme", "north")})
 	check(err)
 	run, err := box.StartRun(ctx, "run-42", "restock")
 	check(err)
 	check(run.NodeStarted(ctx, outbox.Node{ID: "pay"}))
 	check(box.Close())
 
-	box, err = outbox.Open(filepath.Join(dir, "phone.db"), outbox.Options{})
+	box, err = outbox.Open(filepath.Join(dir, "phone.db"), outbox.Options{Owner: outbox.Owner("acme", "north")})
 	check(err)
 	defer box.Close()
 	run, err = box.ResumeRun(ctx, "run-42")
@@ -74,7 +74,7 @@ func ExampleOutbox_Amend() {
 	url, token, dir, cleanUp := exampleSetting()
 	defer cleanUp()
 
-	box, err := outbox.Open(filepath.Join(dir, "till.db"), outbox.Options{})
+	box, err := outbox.Open(filepath.Join(dir, "till.db"), outbox.Options{Owner: outbox.Owner("acme", "north")})
 	check(err)
 	defer box.Close()
 	uploader, err := outbox.NewUploader(box, outbox.UploaderOptions{URL: url, Token: outbox.StaticToken(token)})

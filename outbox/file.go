@@ -3,7 +3,6 @@ package outbox
 import (
 	"context"
 	"database/sql"
-	_ "embed"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -17,21 +16,15 @@ import (
 	sqlitelib "modernc.org/sqlite/lib"
 )
 
-//go:embed schema.sql
-var schema string
-
-//go:embed additions.sql
-var additions string
-
 const (
-	fileVersion   = 1
 	applicationID = 0x43464f42 // "CFOB", which tells an outbox from other SQLite files.
 	// lockWait outlasts another process's import of a million rows.
 	lockWait = 2 * time.Minute
 )
 
-// openDatabase opens an outbox. If there is none it makes one, for an import if forImport is set.
-func openDatabase(path string, forImport bool) (*database, error) {
+// openDatabase opens an outbox, and brings it up to the wanted version. If there
+// is none it makes one, which is an import if that is wanted.
+func openDatabase(path string, want format) (*database, error) {
 	path, err := filepath.Abs(path)
 	if err != nil {
 		return nil, err
@@ -56,11 +49,7 @@ func openDatabase(path string, forImport bool) (*database, error) {
 	if err != nil {
 		return nil, nameDamage(err)
 	}
-	if err = db.initialize(forImport); err == nil {
-		// If nothing is missing this takes no write lock.
-		_, err = db.conn.ExecContext(context.Background(), additions)
-	}
-	if err != nil {
+	if err := db.upgrade(want); err != nil {
 		return nil, errors.Join(nameDamage(err), db.close())
 	}
 	return db, nil
@@ -94,57 +83,6 @@ func sqliteCode(err error) int {
 		return failure.Code() & 0xff
 	}
 	return 0
-}
-
-func (db *database) initialize(forImport bool) error {
-	empty, err := db.checkVersion()
-	if err != nil {
-		return err
-	}
-	// Also for an old file: a copy made by VACUUM INTO has lost the mode.
-	if err := db.enableWAL(); err != nil || !empty {
-		return err
-	}
-	return db.transact(func(db *database) error {
-		// Another process may have got there first.
-		if empty, err := db.checkVersion(); err != nil || !empty {
-			return err
-		}
-		tables, version := schema, fileVersion
-		if db.isImport = forImport; forImport {
-			tables, version = schema+importMark, importVersion
-		}
-		_, err := db.conn.ExecContext(context.Background(),
-			fmt.Sprintf("%s PRAGMA application_id = %d; PRAGMA user_version = %d;", tables, applicationID, version))
-		return err
-	})
-}
-
-// checkVersion only reads, so a file that it refuses is left as it was.
-// It also notes whether the file is an import.
-func (db *database) checkVersion() (empty bool, err error) {
-	var application, version, objects int
-	_, err = db.first(`SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema)
-		FROM pragma_application_id, pragma_user_version`, nil, &application, &version, &objects)
-	if err != nil {
-		return false, err
-	}
-	if application == 0 && version == 0 && objects == 0 {
-		return true, nil
-	}
-	db.isImport = version == importVersion
-	return false, checkFormat(application, version)
-}
-
-// checkFormat refuses a SQLite file that is not an outbox which this release reads.
-func checkFormat(application, version int) error {
-	switch {
-	case application != applicationID:
-		return errors.New("it is a SQLite file, but not an outbox")
-	case version > fileVersion && version != importVersion:
-		return fmt.Errorf("it has format version %d, from a newer Counterfoil; this one reads version %d, so upgrade", version, fileVersion)
-	}
-	return nil
 }
 
 // enableWAL waits by itself: SQLite ignores busy_timeout when two processes

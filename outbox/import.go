@@ -11,11 +11,6 @@ import (
 // opened it as an ordinary outbox.
 
 const (
-	// importVersion is the user_version of an import. The first release would
-	// upload its rows as ordinary events, and refuses a file of a later version.
-	// The numbers up to 1000 are left for ordinary files.
-	importVersion = 1000 + fileVersion
-
 	// importTable has no rows. It tells a salvage that a file which has lost its header was an import.
 	importTable = "is_import"
 	importMark  = "CREATE TABLE " + importTable + " (unused INTEGER);"
@@ -23,7 +18,7 @@ const (
 
 var (
 	errNotImport     = fmt.Errorf("an import into an ordinary outbox is %w; give the import a new file", ErrNotAllowed)
-	errImportsEvents = fmt.Errorf("a till record in an import is %w: only events are imported", ErrNotAllowed)
+	errImportsEvents = fmt.Errorf("a record in an import is %w: only events are imported", ErrNotAllowed)
 )
 
 // IsImport reports whether the file was made with [Options.Import].
@@ -34,5 +29,5 @@ func (o *Outbox) pathFor(b *batch) string {
 	if o.isImport {
 		return wire.ImportPath
 	}
-	return b.route().path
+	return b.kind().route().path
 }

@@ -13,13 +13,13 @@ import (
 	"github.com/counterfoil/counterfoil/shared/wire"
 )
 
-const goldenImport = "testdata/import-v1.db"
+const goldenImport = "testdata/import-v2.db"
 
 var writeGoldenImport = flag.Bool("write-golden-import", false, "write "+goldenImport+"; a released format's sample must never change")
 
 // newImport returns an admin with a closed import of two events, neither of them sent.
 func newImport(t *testing.T) *device {
-	d := newDevice(t)
+	d := newDeviceOf(t, outbox.Owner("acme", ""))
 	d.path += ".import"
 	d.token = must(signer.Sign(auth.Principal{Subject: "test", Account: "acme", Role: auth.Admin}, time.Now().Add(time.Hour)))
 	d.start(outbox.Options{Import: true})
@@ -34,7 +34,7 @@ func TestAnImportStaysOneHoweverItIsOpened(t *testing.T) {
 		ok(os.WriteFile(goldenImport, must(os.ReadFile(d.path)), 0o644))
 	}
 	fresh := must(os.ReadFile(d.path))
-	for name, file := range map[string][]byte{"a new file": fresh, "the sample": must(os.ReadFile(goldenImport))} {
+	for name, file := range map[string][]byte{"a new file": fresh, "version 1": must(os.ReadFile("testdata/import-v1.db")), "version 2": must(os.ReadFile(goldenImport))} {
 		ok(os.WriteFile(d.path, file, 0o600))
 		d.service, d.requests, d.reports = newService(), nil, true
 		d.start(outbox.Options{})
@@ -51,7 +51,7 @@ func TestAnImportStaysOneHoweverItIsOpened(t *testing.T) {
 
 func TestAnOrdinaryOutboxNeverBecomesAnImport(t *testing.T) {
 	d := newDevice(t)
-	_, err := outbox.Open(d.path, outbox.Options{Import: true})
+	_, err := outbox.Open(d.path, outbox.Options{Owner: d.owner, Import: true})
 	wantError(t, err, outbox.ErrNotAllowed)
 	if d.start(outbox.Options{}); d.box.IsImport() {
 		t.Error("the file is an import")

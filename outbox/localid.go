@@ -6,8 +6,8 @@ import "crypto/rand"
 // chance in a million of holding a pair that collides.
 const localIDRandomChars = 16
 
-// NewLocalID returns a local_id for a sale or stock movement that no other till
-// makes, and that this till never makes again, even after a reinstall. A counter
+// NewLocalID returns a local_id for a record that no other device
+// makes, and that this device never makes again, even after a reinstall. A counter
 // is not enough, because all the tills of a branch share one set of ids.
 //
 // The id is the label, a hyphen and 16 random letters and digits, such as

@@ -12,7 +12,7 @@ import (
 )
 
 // memoryVersion is the format of the JSON in the uploader table.
-const memoryVersion = 1
+const memoryVersion = 2
 
 // memory is what uploaders remember between passes. It is kept in the file, so
 // that every process that uses the file shares it.
@@ -24,8 +24,6 @@ type memory struct {
 	Token   string `json:"token"`
 	// TokenWakes counts the waits that a new token has cut short since an upload passed.
 	TokenWakes int `json:"tokenWakes"`
-	// LastSentAt is the time of the last confirmation that the witnesses account for.
-	LastSentAt int64 `json:"lastSentAt"`
 	// Kinds are the kinds of row that the file has held, pruned ones included.
 	Kinds []string `json:"kinds"`
 }
@@ -54,7 +52,7 @@ func (db *database) remember(rules machine.Rules, change func(*memory) error) er
 	if err := change(m); err != nil {
 		return err
 	}
-	return db.exec(`INSERT INTO uploader VALUES (1, ?, ?) ON CONFLICT DO UPDATE SET state = excluded.state`,
+	return db.exec(`INSERT INTO uploader (one, device_id, state) VALUES (1, ?, ?) ON CONFLICT DO UPDATE SET state = excluded.state`,
 		uuid.NewString(), string(marshal(m)))
 }
 
@@ -110,20 +108,20 @@ func (o *Outbox) Hold(ctx context.Context) (hold *Hold, err error) {
 			return err
 		}
 		now := o.now().UnixMilli()
-		for i, kind := range machine.Kinds {
-			waits, err := db.first(`SELECT key FROM queued_events INDEXED BY waiting WHERE `+isWaiting+` AND kind = ?`, []any{kind}, new(Key))
-			if err != nil {
-				return err
+		kinds, err := db.waitingKinds()
+		for _, kind := range kinds {
+			if pause := m.Lanes[kind].Pause; pause != nil && pause.At >= m.Hold.At {
+				continue // The service has answered since, and the kind's rows say what it lacks.
 			}
-			until := time.UnixMilli(now + m.HoldWait(now, i)).UTC()
-			if waits && (hold == nil || until.Before(hold.Until)) {
+			until := time.UnixMilli(now + m.HoldWait(now, kind)).UTC()
+			if hold == nil || until.Before(hold.Until) {
 				hold = &Hold{
 					Code: m.Hold.Code, Message: m.Hold.Message, Status: m.Hold.Status, Refused: m.Hold.Refused,
 					RetryAfter: m.Pause(now) > 0, Since: time.UnixMilli(m.Hold.At).UTC(), Until: until,
 				}
 			}
 		}
-		return nil
+		return err
 	})
 	return hold, wrap(err, "read the queue's hold")
 }

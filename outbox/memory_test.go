@@ -2,7 +2,6 @@ package outbox_test
 
 import (
 	"flag"
-	"os"
 	"testing"
 	"time"
 
@@ -11,7 +10,9 @@ import (
 
 var writeMemorySample = flag.String("write-memory-golden", "", "write testdata/NAME.db, the sample of a new version of the uploader's state")
 
-// fillMemorySample leaves a witness, a report, a row whose reply was lost, a refused one, and a Retry-After.
+const sampleDeviceID = "8a41befc-a788-458f-809a-738e35bd4d0f"
+
+// fillMemorySample leaves a mark, a report, a row whose reply was lost, a refused one, and a Retry-After.
 func fillMemorySample(d *device) {
 	d.add(outbox.Sale, sale("sent"))
 	d.sync()
@@ -27,33 +28,34 @@ func fillMemorySample(d *device) {
 	d.sync()
 }
 
-func TestVersion1OfTheUploadersStateIsStillUnderstood(t *testing.T) {
-	d := newDevice(t)
-	d.reports = true
+func TestEveryVersionOfTheUploadersStateIsUnderstood(t *testing.T) {
 	if *writeMemorySample != "" {
-		sample := *d
-		sample.start(outbox.Options{})
-		fillMemorySample(&sample)
-		ok(sample.box.Exec(`VACUUM INTO ?`, "testdata/"+*writeMemorySample+".db"))
+		d := newDevice(t)
+		d.reports = true
+		d.start(outbox.Options{})
+		fillMemorySample(d)
+		ok(d.box.Exec(`UPDATE uploader SET device_id = ?`, sampleDeviceID))
+		ok(d.box.Exec(`VACUUM INTO ?`, "testdata/"+*writeMemorySample+".db"))
 	}
-	d.path += ".sample"
-	ok(os.WriteFile(d.path, must(os.ReadFile("testdata/memory-v1.db")), 0o600))
-	d.now, d.service = d.now.Add(time.Minute), newService()
-	d.start(outbox.Options{})
-	reports := d.deliveredReports()
-
-	if next := d.step().Next; next != 601*time.Second {
-		t.Errorf("the hold has %v left", next)
-	}
-	if lost := d.row("lost"); !lost.MayBeHeld {
-		t.Errorf("row = %+v", lost)
-	}
-	d.wantRequests(0)
-	d.pass(time.Hour)
-	d.wantHeld("/v1/sales", 3) // This service lacks the witness.
-	d.pass(24 * time.Hour)
-	if len(*reports) != 1 || (*reports)[0].DeviceID != "8a41befc-a788-458f-809a-738e35bd4d0f" {
-		t.Errorf("reports = %+v", *reports)
+	for _, name := range []string{"memory-v1", "memory-v2"} {
+		t.Run(name, func(t *testing.T) {
+			d := newDevice(t)
+			d.reports, d.now = true, d.now.Add(time.Minute)
+			d.openSample(name, outbox.Options{})
+			reports := d.deliveredReports()
+			if next := d.step().Next; next != 601*time.Second {
+				t.Errorf("the hold has %v left", next)
+			}
+			if lost := d.row("lost"); !lost.MayBeHeld {
+				t.Errorf("row = %+v", lost)
+			}
+			d.wantRequests(0)
+			d.pass(time.Hour)
+			d.wantHeld("/v1/sales", 3) // This service lacks the row that was sent.
+			if len(*reports) != 1 || (*reports)[0].DeviceID != sampleDeviceID {
+				t.Errorf("reports = %+v", *reports)
+			}
+		})
 	}
 }
 
@@ -64,7 +66,7 @@ func TestADamagedMemoryLosesNoRow(t *testing.T) {
 		d.sync()
 		d.add(outbox.Sale, sale("b"))
 		ok(d.box.Exec(`UPDATE uploader SET state = ?`, state))
-		d.service = newService()
+		d.serve(emptyTable.Copy())
 		d.step()
 		d.wantHeld("/v1/sales", 2)
 	}

@@ -24,7 +24,7 @@ func BenchmarkSeqOrder(b *testing.B) {
 		b.Run(name, func(b *testing.B) {
 			for b.Loop() {
 				server := httptest.NewServer(newService())
-				box := must(outbox.Open(filepath.Join(b.TempDir(), "outbox.db"), outbox.Options{}))
+				box := must(outbox.Open(filepath.Join(b.TempDir(), "outbox.db"), ofAcme))
 				uploader := must(outbox.NewUploader(box, outbox.UploaderOptions{URL: server.URL, Token: outbox.StaticToken(tokenOf("acme", "north"))}))
 				must(addAll(b.Context(), box, outbox.Event, rows))
 				if report := must(uploader.Sync(b.Context())); report.Sent != events {

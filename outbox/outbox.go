@@ -1,4 +1,4 @@
-// Package outbox is a device's durable queue of run events and till records.
+// Package outbox is a device's durable queue of run events and records.
 //
 // A row leaves the queue in two ways only: the service names it in an
 // acknowledgment, or a person decides. [Open] a file, write to it with
@@ -30,15 +30,14 @@ var (
 	ErrWrongOwner = errors.New("it belongs to another account or branch")
 )
 
-// Options adjust an outbox. The zero value is ready for use.
+// Options say whose an outbox is, and adjust it. Only Owner is required.
 type Options struct {
-	// Owner is whose rows the file holds: see [Owner]. Without it the
-	// owner is learned from the first acknowledgment, and until then the rows
-	// go to whoever is signed in.
+	// Owner is whose rows the file holds: see [Owner], [OwnerOfToken] and
+	// [AskOwner]. It may be [FirstToSignIn].
 	Owner string
 	// Limits default to [policy.Default].
 	Limits policy.Limits
-	// Now is the device's clock. It may jump either way.
+	// Now is the device's clock. It may jump either way. Its zone says when a day ends.
 	Now func() time.Time
 	// NewID makes the UUIDs of recorded events and runs.
 	NewID func() string
@@ -61,7 +60,8 @@ type Outbox struct {
 }
 
 // Open opens the outbox file at path, and creates it if there is none. A file
-// from a newer version, or of another owner, is refused and left as it is.
+// of an earlier version is upgraded, and one of a newer version is refused. For
+// another owner's file the error is [ErrWrongOwner].
 func Open(path string, opts Options) (*Outbox, error) {
 	box := &Outbox{
 		limits: opts.Limits, now: opts.Now, newID: opts.NewID,
@@ -77,9 +77,12 @@ func Open(path string, opts Options) (*Outbox, error) {
 		box.newID = uuid.NewString
 	}
 	err := box.limits.Validate()
+	if opts.Owner != FirstToSignIn && !isOwner(opts.Owner) {
+		err = errNoOwner
+	}
 	if err == nil {
 		box.rules = machine.NewRules(box.limits)
-		box.db, err = openDatabase(path, opts.Import)
+		box.db, err = openDatabase(path, format{fileVersion, opts.Import})
 	}
 	if err == nil {
 		box.isImport = box.db.isImport
@@ -98,10 +101,14 @@ func (db *database) suit(opts Options) error {
 	if opts.Import && !db.isImport {
 		return errNotImport
 	}
-	if opts.Owner == "" {
+	if opts.Owner == FirstToSignIn {
 		return nil
 	}
-	return db.claim(opts.Owner)
+	owner, err := db.claim(opts.Owner)
+	if err == nil && owner != opts.Owner {
+		return ErrWrongOwner
+	}
+	return db.noticeDamage(err)
 }
 
 // Close closes the file. Stop its uploader first.

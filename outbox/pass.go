@@ -16,6 +16,8 @@ type pass struct {
 	wait time.Duration
 	// choreFailure is why an ask or a report failed. That affects no row.
 	choreFailure error
+	// renamed is true once the device has taken a new id in this pass.
+	renamed bool
 }
 
 // run does what the machine says, until it says to wait.
@@ -41,7 +43,7 @@ func (p *pass) run(ctx context.Context) error {
 		case machine.Ask:
 			err = p.ask(ctx, action)
 		case machine.Report:
-			err = p.sendReport(ctx, action)
+			err = p.sendReport(ctx)
 		case machine.Wait:
 			p.wait = time.Duration(action.Wait) * time.Millisecond
 			return nil
@@ -64,20 +66,25 @@ func (p *pass) isOffline() bool {
 
 // upload makes one request with rows, and records what came of it.
 func (p *pass) upload(ctx context.Context, action machine.Action) error {
-	var b *batch
-	var owner string
-	err := p.record(ctx, func(db *database) (err error) {
-		if owner, err = db.owner(); err == nil {
-			b, err = p.load(db, action)
-		}
+	owner, ex, err := p.identify(ctx)
+	if err != nil {
 		return err
+	}
+	var b *batch
+	err = p.record(ctx, func(db *database) (err error) {
+		if b, err = p.load(db, action); err != nil || b == nil || owner == "" {
+			return err
+		}
+		return b.leave(db)
 	})
 	if err != nil || b == nil {
 		return wrap(err, "prepare an upload")
 	}
-	ex := p.client.post(ctx, p.box.pathFor(b), owner, b.encode())
-	if ex.Status == 0 && ctx.Err() != nil {
-		return ctx.Err()
+	if owner != "" { // Otherwise the failure to learn it is settled as the upload's own.
+		ex = p.client.post(ctx, p.box.pathFor(b), owner, b.encode())
+	}
+	if err := interrupted(ctx, ex); err != nil {
+		return err
 	}
 	outcome := policy.Judge(policy.Request{IDs: b.ids(), Owner: owner}, ex.Reply)
 	if !outcome.Answered && p.isOffline() {
@@ -101,21 +108,12 @@ func (p *pass) record(ctx context.Context, work func(*database) error) error {
 	return err
 }
 
-// post makes a request that carries no rows.
-func (p *pass) post(ctx context.Context, path string, body []byte) (exchange, error) {
-	var owner string
-	err := p.box.read(ctx, func(db *database) (err error) {
-		owner, err = db.owner()
-		return err
-	})
-	if err != nil {
-		return exchange{}, err
-	}
-	ex := p.client.post(ctx, path, owner, body)
+// interrupted returns the context's error if that is why no reply came.
+func interrupted(ctx context.Context, ex exchange) error {
 	if ex.Status == 0 {
-		return ex, ctx.Err()
+		return ctx.Err()
 	}
-	return ex, nil
+	return nil
 }
 
 func (u *Uploader) now() int64 { return u.box.now().UnixMilli() }

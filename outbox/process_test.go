@@ -29,7 +29,7 @@ func TestMain(m *testing.M) {
 // and prints each id once its append has returned.
 func app(path, url, prefix string) {
 	ctx := context.Background()
-	box := must(outbox.Open(path, outbox.Options{}))
+	box := must(outbox.Open(path, ofAcme))
 	up := must(outbox.NewUploader(box, outbox.UploaderOptions{URL: url, Token: outbox.StaticToken(tokenOf("acme", "north"))}))
 	if prefix == "" {
 		ok(must(up.Sync(ctx)).Failure)

@@ -12,18 +12,33 @@ import (
 // Prune deletes the rows that the service confirmed more than KeepSent before
 // now, and says how many. No value of now removes any other row.
 // Their text is overwritten in the file.
-// [Uploader.Step] and [Uploader.Run] prune by themselves.
+// [Uploader.Step] and [Uploader.Run] prune by themselves, and more warily.
 func (o *Outbox) Prune(ctx context.Context, now time.Time) (int, error) {
-	cutoff := now.Add(-o.limits.KeepSent).UnixMilli()
-	const expired = `SELECT key FROM queued_events INDEXED BY by_sent_at WHERE state = 'sent' AND sent_at < ?`
+	return o.pruneWhere(ctx, `sent_at < ?`, now.Add(-o.limits.KeepSent).UnixMilli())
+}
+
+// prune deletes the rows that have been kept long enough by the device's clock
+// and by the service's, as of its last answer that held the marks. It returns
+// the memory that it went by.
+func (p *pass) prune(ctx context.Context) (*memory, error) {
+	m, err := p.box.recall(ctx, p.rules)
+	if err == nil {
+		_, err = p.box.pruneWhere(ctx, `sent_at <= ? AND confirmed_at <= ?`, p.now()-p.rules.KeepSent, m.VouchedAt-p.rules.KeepSent)
+	}
+	return m, err
+}
+
+// pruneWhere deletes the confirmed rows that meet a condition.
+func (o *Outbox) pruneWhere(ctx context.Context, condition string, args ...any) (int, error) {
+	expired := `SELECT key FROM queued_events INDEXED BY by_sent_at WHERE state = 'sent' AND ` + condition
 	total := 0
 	for more := true; more; {
 		err := o.read(ctx, func(db *database) (err error) {
 			// Looking first spares the write lock when there is nothing to do.
-			if more, err = db.first(expired, []any{cutoff}, new(Key)); err != nil || !more {
+			if more, err = db.first(expired, args, new(Key)); err != nil || !more {
 				return err
 			}
-			n, err := db.deleteRows(expired+` ORDER BY sent_at, key LIMIT ?`, cutoff, stepRows)
+			n, err := db.deleteRows(expired+` ORDER BY sent_at, confirmed_at, key LIMIT ?`, append(args, stepRows)...)
 			total += n
 			return err
 		})

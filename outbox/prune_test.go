@@ -26,7 +26,7 @@ func TestPrunedTextLeavesTheFile(t *testing.T) {
 		staying      int
 	}{
 		"all of a file":                       {true, 0},
-		"rows that the first release wrote":   {false, 200},
+		"rows written without secure_delete":  {false, 200},
 		"a small part, too little to rewrite": {true, 2500},
 	} {
 		d := newDevice(t)

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 
+	"github.com/counterfoil/counterfoil/shared/request/decode"
 	"github.com/counterfoil/counterfoil/shared/wire"
 )
 
@@ -16,17 +17,14 @@ type Recorder struct {
 	runID string
 }
 
-// Node is one step of a workflow.
-type Node struct {
-	ID     string `json:"nodeId"`
-	Type   string `json:"nodeType,omitempty"`
-	Target string `json:"target,omitempty"`
-}
-
-// StartRun records the start of a run. An empty runID gets a new UUID.
+// StartRun records the start of a run. An empty runID gets a new UUID. Any
+// other is 1 to 128 letters, digits and characters of "._:-", or the error is [ErrUnreadable].
 func (o *Outbox) StartRun(ctx context.Context, runID, workflowID string) (*Recorder, error) {
 	if runID == "" {
 		runID = o.newID()
+	}
+	if !decode.ValidRunID(runID) {
+		return nil, wrap(unreadable(`a run's id is 1 to 128 letters, digits and characters of "._:-", and not only dots`), "start run %.200q", runID)
 	}
 	r := &Recorder{o, runID}
 	payload := marshal(struct {
@@ -81,24 +79,6 @@ func (o *Outbox) OpenRuns(ctx context.Context) (ids []string, err error) {
 // RunID returns the id of the run.
 func (r *Recorder) RunID() string { return r.runID }
 
-// NodeStarted records that a step began.
-func (r *Recorder) NodeStarted(ctx context.Context, node Node) error {
-	return r.Record(ctx, wire.NodeStarted, marshal(node))
-}
-
-// NodeFinished records that a step succeeded.
-func (r *Recorder) NodeFinished(ctx context.Context, node Node) error {
-	return r.Record(ctx, wire.NodeFinished, marshal(node))
-}
-
-// NodeFailed records that a step failed, and why.
-func (r *Recorder) NodeFailed(ctx context.Context, node Node, reason string) error {
-	return r.Record(ctx, wire.NodeFailed, marshal(struct {
-		Node
-		Error string `json:"error"`
-	}{node, reason}))
-}
-
 // Finish records the end of the run. Nothing can be recorded after it.
 func (r *Recorder) Finish(ctx context.Context, status wire.Status) error {
 	return r.Record(ctx, wire.RunFinished, marshal(struct {
@@ -132,6 +112,9 @@ func (r *Recorder) append(db *database, eventType string, payload json.RawMessag
 		return err
 	}
 	if eventType == wire.RunFinished {
+		if err := db.exec(`DELETE FROM open_steps WHERE run_id = ?`, r.runID); err != nil {
+			return err
+		}
 		return db.exec(`DELETE FROM open_runs WHERE run_id = ?`, r.runID)
 	}
 	return db.exec(`UPDATE open_runs SET last_seq = ? WHERE run_id = ?`, last+1, r.runID)

@@ -158,7 +158,7 @@ func TestATokenPastedFromAHeaderWorks(t *testing.T) {
 	}
 }
 
-func TestLimitsOfTheFirstReleaseKeepItsBehaviour(t *testing.T) {
+func TestZeroLimitsSwitchOffTheWaitForCompanyAsksAndReports(t *testing.T) {
 	d := newDevice(t)
 	d.reports = true
 	d.start(outbox.Options{Limits: limitsWith(func(l *policy.Limits) { l.Linger, l.AskEvery, l.ReportEvery = 0, 0, 0 })})
@@ -167,9 +167,6 @@ func TestLimitsOfTheFirstReleaseKeepItsBehaviour(t *testing.T) {
 		d.step()
 		d.wantCounts(0, 0, seq+1)
 	}
-	for _, r := range d.requests {
-		if r.URL.Path == wire.DeviceReportPath || strings.Contains(r.text, "witnesses") {
-			t.Errorf("%s %s", r.URL.Path, r.text)
-		}
-	}
+	d.pass(48 * time.Hour)
+	d.wantRequests(2)
 }

@@ -2,94 +2,77 @@ package outbox
 
 import (
 	"context"
-	"database/sql"
+	"crypto/rand"
 	"fmt"
-	"slices"
+	"net/http"
 	"strings"
-	"time"
+
+	"github.com/google/uuid"
 
 	"github.com/counterfoil/counterfoil/outbox/internal/machine"
 	"github.com/counterfoil/counterfoil/shared/wire"
 )
 
 // sendReport tells the service how the outbox stands.
-func (p *pass) sendReport(ctx context.Context, action machine.Action) error {
-	report := p.device
-	err := p.box.write(ctx, func(db *database) error {
-		report.Clock = p.box.now().Format(time.RFC3339)
-		return db.describe(p.rules, &report)
-	})
-	if err != nil {
-		return wrap(err, "prepare a device report")
-	}
-	ex, err := p.post(ctx, wire.DeviceReportPath, marshal(report))
+func (p *pass) sendReport(ctx context.Context) error {
+	owner, ex, err := p.identify(ctx)
 	if err != nil {
 		return err
 	}
-	action.Pending, action.Stuck = report.Pending, report.Stuck
+	report := p.device
+	var said machine.Reported
+	if owner != "" {
+		err := p.box.write(ctx, func(db *database) (err error) {
+			if said, err = db.describe(p.rules, p.box.now(), &report); err != nil {
+				return err
+			}
+			return db.sign(&report)
+		})
+		if err != nil {
+			return wrap(err, "prepare a device report")
+		}
+		ex = p.client.post(ctx, wire.DeviceReportPath, owner, marshal(report))
+	}
+	if err := interrupted(ctx, ex); err != nil {
+		return err
+	}
 	return p.box.write(context.WithoutCancel(ctx), func(db *database) error {
 		return db.remember(p.rules, func(m *memory) error {
-			if !m.SettleReport(p.now(), action, ex.Status) {
-				p.choreFailure = fmt.Errorf("report this device's state: %s", ex.failure())
+			if renamed, err := p.renameIfTaken(db, report, ex); err != nil || renamed {
+				m.ReportAfresh(p.now())
+				return err
+			}
+			delivered := owner != "" && ex.Status == http.StatusNoContent
+			if m.SettleReport(p.now(), said, delivered); !delivered {
+				p.choreFailure = fmt.Errorf("report this device's state: %s", ex.failure().Message)
 			}
 			return nil
 		})
 	})
 }
 
-// describe fills in the part of a report that comes from the file.
-func (db *database) describe(rules machine.Rules, report *wire.DeviceReport) error {
-	err := db.remember(rules, func(m *memory) error {
-		var kind string
-		err := db.each(`SELECT DISTINCT kind FROM queued_events`, nil, []any{&kind}, func() error {
-			if Kind(kind).check() == nil && !slices.Contains(m.Kinds, kind) {
-				m.Kinds = append(m.Kinds, kind)
-			}
-			return nil
-		})
-		slices.Sort(m.Kinds)
-		report.Kinds = m.Kinds
-		return err
-	})
-	if err != nil {
-		return err
+// sign gives a report the file's device id, its next number and a nonce, unless
+// the app has chosen an id. By these the service tells copies of one file apart.
+func (db *database) sign(report *wire.DeviceReport) error {
+	if report.DeviceID != "" {
+		return nil
 	}
-	if _, err := db.first(`SELECT coalesce(nullif(?, ''), device_id) FROM uploader`, []any{report.DeviceID}, &report.DeviceID); err != nil {
-		return err
-	}
-	byState, err := db.countByState()
-	if err != nil {
-		return err
-	}
-	report.Pending, report.Stuck = byState.shown().Pending, byState.shown().Stuck
-	if report.OldestUnsentAt, err = db.oldestUnsent(); err != nil {
-		return err
-	}
-	var reason wire.StuckReason
-	return db.each(`SELECT substr(coalesce(nullif(code, ''), 'unknown'), 1, ?) AS reason, count(*) AS n FROM queued_events `+stateFilters[Stuck]+`
-		GROUP BY reason ORDER BY n DESC, reason LIMIT ?`,
-		[]any{wire.MaxReportCodeChars, wire.MaxReportReasons}, []any{&reason.Code, &reason.Count}, func() error {
-			report.Reasons = append(report.Reasons, reason)
-			return nil
-		})
+	report.Nonce = rand.Text()
+	_, err := db.first(`UPDATE uploader SET report_number = report_number + 1 RETURNING device_id, report_number`,
+		nil, &report.DeviceID, &report.Number)
+	return err
 }
 
-// oldestUnsent returns the time of the oldest pending or stuck row, or "". A sale
-// counts from when it occurred if that is earlier, since takings go by that time.
-func (db *database) oldestUnsent() (string, error) {
-	const occurredMillis = `CASE WHEN kind = 'sale' AND json_valid(CAST(body AS TEXT)) THEN
-		CASE json_type(CAST(body AS TEXT), '$.occurred_at')
-			WHEN 'integer' THEN CAST(body AS TEXT) ->> '$.occurred_at'
-			WHEN 'text' THEN 1000 * unixepoch(CAST(body AS TEXT) ->> '$.occurred_at')
-		END END`
-	var oldest sql.NullInt64
-	_, err := db.first(`SELECT min(CASE WHEN occurred BETWEEN 0 AND queued_at THEN occurred ELSE queued_at END)
-		FROM (SELECT queued_at, `+occurredMillis+` AS occurred FROM queued_events INDEXED BY unsent
-			WHERE state <> 'sent' AND (state = 'rejected' OR `+isWaiting+`))`, nil, &oldest)
-	if err != nil || !oldest.Valid {
-		return "", err
+// renameIfTaken gives the file a new device id if a copy of it reports under the
+// present one. The reply to any report but the file's latest shows only that
+// another process has overtaken it.
+func (p *pass) renameIfTaken(db *database, report wire.DeviceReport, ex exchange) (bool, error) {
+	if p.renamed || report.Number == 0 || ex.Status != http.StatusConflict || ex.failure().Code != wire.CodeTaken {
+		return false, nil
 	}
-	return time.UnixMilli(oldest.Int64).UTC().Format(time.RFC3339), nil
+	changed, err := db.change(`UPDATE uploader SET device_id = ? WHERE report_number = ?`, uuid.NewString(), report.Number)
+	p.renamed = changed > 0
+	return p.renamed, err
 }
 
 // cutChars returns the first n characters of text.

@@ -2,6 +2,7 @@ package outbox_test
 
 import (
 	"encoding/json"
+	"fmt"
 	"net/http"
 	"reflect"
 	"strings"
@@ -40,8 +41,8 @@ func TestAReportHoldsCountsAndCodesAndNoRowsContent(t *testing.T) {
 	}
 	got := (*reports)[0]
 	want := wire.DeviceReport{
-		DeviceID: got.DeviceID, Name: strings.Repeat("ก", 128), App: "pos/3.1.0", Clock: "2026-03-01T10:00:00Z",
-		Stuck: 3, OldestUnsentAt: "2026-02-27T11:02:11Z", Kinds: []string{"sale"},
+		DeviceID: got.DeviceID, Number: 1, Nonce: got.Nonce, Name: strings.Repeat("ก", 128), App: "pos/3.1.0", Clock: "2026-03-01T10:00:00.000Z",
+		Stuck: 3, Kinds: []string{"sale"}, Unsent: []wire.UnsentRows{{Kind: "sale", Count: 3}},
 		Reasons: []wire.StuckReason{{Code: "invalid_time", Count: 2}, {Code: d.row("d").Code, Count: 1}},
 	}
 	if !reflect.DeepEqual(got, want) {
@@ -81,4 +82,18 @@ func TestAReportThatFailsIsOnlyAWarningAtTheEnd(t *testing.T) {
 		t.Errorf("finish = %+v", report)
 	}
 	d.wantCounts(0, 0, 1)
+}
+
+func TestTheFirstUploadAfterTheDevicesOwnMidnightBringsAReport(t *testing.T) {
+	d := newDevice(t)
+	d.reports, d.now = true, d.now.In(time.FixedZone("Bangkok", 7*60*60)) // 16:00 there.
+	d.start(outbox.Options{})
+	reports := d.deliveredReports()
+	for i, wantReports := range []int{1, 1, 2, 2, 2} {
+		d.add(outbox.Sale, fmt.Sprintf(`{"local_id":"s%d","occurred_at":%d,"total":1}`, i, d.now.UnixMilli()))
+		if d.step(); len(*reports) != wantReports {
+			t.Errorf("at %v there are %d reports", d.now, len(*reports))
+		}
+		d.now = d.now.Add(4 * time.Hour)
+	}
 }

@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"github.com/counterfoil/counterfoil/outbox"
-	"github.com/counterfoil/counterfoil/shared/store"
 	"github.com/counterfoil/counterfoil/shared/store/memstore"
 	"github.com/counterfoil/counterfoil/shared/wire"
 )
@@ -19,17 +18,23 @@ import (
 // backUp returns a function that restores the service to that moment.
 func (d *device) restorable() (backUp func() (restore func())) {
 	table := memstore.NewTable()
-	d.service = newServiceOn(table)
+	d.serve(table)
 	put := httptest.NewRequest(http.MethodPut, "/v1/products", strings.NewReader(`{"products":[{"product_id":"p"}]}`))
 	put.Header.Set("Authorization", "Bearer "+d.token)
 	d.service.ServeHTTP(httptest.NewRecorder(), put)
 	return func() func() {
-		backup := memstore.NewTable()
-		for _, listed := range must(table.Scan(d.Context(), store.Key{}, 1<<20)).Items {
-			ok(backup.Put(d.Context(), store.Put{Item: must(table.Get(d.Context(), listed.Key))[0], If: store.Any}))
+		backup := table.Copy()
+		return func() {
+			table = backup.Copy()
+			d.serve(table)
 		}
-		return func() { table, d.service = backup, newServiceOn(backup) }
 	}
+}
+
+// sell queues the sales first to last, and makes a pass.
+func (d *device) sell(first, last int) {
+	d.add(outbox.Sale, sales(last)[first-1:]...)
+	d.sync()
 }
 
 // kindsOfRow make the nth row of each kind, and say where the service lists them.
@@ -96,7 +101,7 @@ func TestARowThatWasConfirmedAsADuplicateIsStillMissed(t *testing.T) {
 	d.wantHeld("/v1/sales", 3)
 }
 
-func TestAnOldDuplicateDoesNotReplaceTheWitness(t *testing.T) {
+func TestAnOldDuplicateDoesNotHideARestore(t *testing.T) {
 	d := newDevice(t)
 	backUp := d.restorable()
 	d.add(outbox.Event, event("old", 1, "{}"))
@@ -111,7 +116,7 @@ func TestAnOldDuplicateDoesNotReplaceTheWitness(t *testing.T) {
 	d.wantHeld("/v1/sales", 1)
 }
 
-func TestSendingTheWitnessAgainDoesNotHideARestore(t *testing.T) {
+func TestALostReplyToTheLastRowSentAgainDoesNotHideARestore(t *testing.T) {
 	d := newDevice(t)
 	restore := d.restorable()()
 	d.add(outbox.Sale, sale("lost"))
@@ -135,25 +140,13 @@ func TestNoRowIsPrunedWhileTheServiceCannotVouchForIt(t *testing.T) {
 	d := newDevice(t)
 	d.add(outbox.Sale, sales(2)...)
 	d.sync()
-	d.service, d.network = newService(), unreachable
+	d.serve(emptyTable.Copy())
+	d.network = unreachable
 	d.now = d.now.AddDate(0, 0, 10)
 	d.step()
 	d.network = nil
 	d.pass(10 * time.Minute)
 	d.wantHeld("/v1/sales", 2)
-}
-
-func TestIDsThatAreSpelledAsNumbersAreSoundWitnesses(t *testing.T) {
-	d := newDevice(t)
-	d.add(outbox.Sale, strings.Replace(sale("7"), `"7"`, `7.0`, 1))
-	d.sync()
-	d.add(outbox.Event, strings.Replace(event("42", 1, "{}"), `"42"`, `42.0`, 1))
-	repaired := d.sync().Repaired
-	d.add(outbox.Sale, sale("a"))
-	if repaired += d.sync().Repaired; repaired != 0 {
-		t.Errorf("%d rows were repaired", repaired)
-	}
-	d.wantCounts(0, 0, 3)
 }
 
 func TestOneRowFromAFileWithManySentRunsTakesTwoRequests(t *testing.T) {
@@ -172,20 +165,110 @@ func TestOneRowFromAFileWithManySentRunsTakesTwoRequests(t *testing.T) {
 	d.wantRequests(2) // The upload, and the day's report.
 }
 
-func TestAServiceThatIgnoresWitnessesIsAskedAboutEveryRun(t *testing.T) {
+func TestRestoringOneBackupAndThenANewerOneLosesNothing(t *testing.T) {
 	d := newDevice(t)
+	backUp := d.restorable()
+	restoreFirst := backUp()
+	d.sell(1, 5)
+	restoreSecond := backUp()
+	restoreFirst()
+	d.sell(6, 25)
+	restoreSecond()
+	d.sell(26, 26)
+	d.wantHeld("/v1/sales", 26)
+}
+
+func TestAnotherSenderOfTheLastRowDoesNotHideARestore(t *testing.T) {
+	d := newDevice(t)
+	restore := d.restorable()()
+	d.sell(1, 50)
+	restore()
+	other := newDevice(t)
+	other.service = d.service
+	other.sell(50, 50)
+	d.sell(51, 51)
+	d.wantHeld("/v1/sales", 51)
+}
+
+func TestRestoresThatLoseNothingUseUpNoRepairs(t *testing.T) {
+	d := newDevice(t)
+	backUp := d.restorable()
+	restoreEmpty := backUp()
+	d.sell(1, 20)
+	for _, restore := range []func(){backUp(), backUp(), backUp(), backUp(), restoreEmpty} {
+		restore()
+		d.pass(25 * time.Hour)
+		d.wantHeld("/v1/sales", 20)
+	}
+}
+
+func TestABackupBetweenTriesThatGotNoReplyHidesNoLoss(t *testing.T) {
+	d := newDevice(t)
+	backUp := d.restorable()
+	d.network = unreachable
+	d.sell(1, 2)
+	d.network = loseReply
+	d.sell(3, 3) // The probe is the new row, so the last row is stored first.
+	restore := backUp()
+	d.network = nil
+	d.sync()
+	restore()
+	d.sell(4, 4)
+	d.wantHeld("/v1/sales", 4)
+}
+
+func TestAClockThatIsAWeekAheadPrunesNothing(t *testing.T) {
+	d := newDevice(t)
+	restore := d.restorable()()
+	d.sell(1, 50)
+	d.start(outbox.Options{Now: func() time.Time { return d.now.AddDate(0, 0, 7) }})
+	d.step()
+	d.wantCounts(0, 0, 50)
+	d.start(outbox.Options{})
+	restore()
+	d.sell(51, 51)
+	d.wantHeld("/v1/sales", 51)
+}
+
+func TestRowsArePrunedOnceBothClocksAgree(t *testing.T) {
+	d := newDevice(t)
+	d.sell(1, 2)
+	d.pass(71 * time.Hour)
+	d.wantCounts(0, 0, 2)
+	d.pass(2 * time.Hour)
+	d.wantCounts(0, 0, 0)
+}
+
+func TestAReplyThatOvertakesAnotherKeepsBothMarks(t *testing.T) {
+	d := newDevice(t)
+	restore := d.restorable()()
+	other := *d
+	other.start(outbox.Options{})
 	d.network = func(r request) (*http.Response, error) {
-		r.Request = httptest.NewRequest(r.Method, r.URL.Path, strings.NewReader(strings.Replace(r.text, `"witnesses"`, `"unknown"`, 1)))
-		r.Header.Set("Authorization", "Bearer "+d.token)
+		// Another process's upload is confirmed, and lost, before this one arrives.
+		d.network, other.network = nil, nil
+		other.sell(2, 2)
+		restore()
+		r.service = d.service
 		return r.deliver()
 	}
-	for _, runID := range []string{"a", "b"} {
-		d.add(outbox.Event, event(runID, 1, "{}"))
-		d.pass(time.Minute)
+	d.sell(1, 1)
+	d.sell(3, 3)
+	d.wantHeld("/v1/sales", 3)
+}
+
+func TestADeviceReportsItsStuckRowAgainAfterARestore(t *testing.T) {
+	d := newReportingDevice(t, 1, outbox.Options{})
+	restore := d.restorable()()
+	reports := d.deliveredReports()
+	d.add(outbox.Sale, invalidSale("stuck"))
+	d.sell(1, 1)
+	restore()
+	d.now = d.now.Add(time.Hour)
+	d.sell(2, 2)
+	if len(*reports) != 2 || (*reports)[1].Stuck != 1 {
+		t.Errorf("reports = %+v", *reports)
 	}
-	d.service = newService()
-	d.pass(7 * time.Hour)
-	d.wantHeld("/v1/runs/a/events", 1)
 }
 
 func TestResendingARunSendsMarkedRowsAndNamesPrunedOnes(t *testing.T) {

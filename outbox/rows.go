@@ -12,7 +12,7 @@ import (
 )
 
 // Key names a row within one file. Ids cannot: an event's is unique only
-// within its run, and a till record's only within its kind.
+// within its run, and a record's only within its kind.
 type Key int64
 
 // State is how a row shows to a person.
@@ -42,7 +42,7 @@ var stateFilters = map[State]string{
 	Discarded: `INDEXED BY unsent WHERE state <> 'sent' AND state = 'discarded'`,
 }
 
-// Row is a queued event or till record.
+// Row is a queued event or record.
 type Row struct {
 	Key   Key    `json:"key"`
 	ID    string `json:"id"`

@@ -33,7 +33,7 @@ func (o *Outbox) Salvage(ctx context.Context) (result Salvaged, err error) {
 		_ = db.close() // It is closed already if an earlier salvage failed and could not open it again.
 		var salvageErr error
 		result, salvageErr = salvage(ctx, db.path, o.now())
-		reopened, err := openDatabase(db.path, db.isImport)
+		reopened, err := openDatabase(db.path, format{fileVersion, db.isImport})
 		if err == nil {
 			*db = *reopened
 		}
@@ -118,7 +118,7 @@ func (s *salvageJob) lock() error {
 	_, err = db.conn.ExecContext(context.Background(), `PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE; COMMIT;
 		PRAGMA synchronous = FULL; PRAGMA fullfsync = 1; PRAGMA wal_checkpoint(TRUNCATE)`)
 	if err == nil {
-		_, err = db.checkVersion()
+		_, err = db.readFormat()
 	}
 	if err == nil {
 		s.locked = db

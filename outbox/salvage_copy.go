@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"strings"
 
 	"github.com/counterfoil/counterfoil/outbox/internal/sqlitefile"
 )
@@ -13,14 +14,19 @@ import (
 // rowsTable holds the queued rows.
 const rowsTable = "queued_events"
 
+// version1RowColumns is how many values a row has that was last written in version 1 of the file.
+const version1RowColumns = 20
+
 // copier fills a new file with all that can be read of a damaged one. It takes
 // the tables from the damaged file, so those that a later release added are kept.
 type copier struct {
 	from    *sqlitefile.File
 	to      *database
+	format  format         // Of both. Opening the sound file upgrades it.
 	objects []schemaObject // As the damaged file lists them.
 	fresh   []schemaObject // Those of a new outbox, which stand in for lost definitions.
 	damaged []tableLayout  // The tables that were not wholly readable.
+	owner   string         // As its second copy has it.
 	err     error          // The first failure to write. Nothing is written after it.
 }
 
@@ -31,10 +37,9 @@ func rebuild(ctx context.Context, damaged *os.File, path string) (result Salvage
 		return result, err
 	}
 	c := copier{from: sqlitefile.Open(damaged, info.Size())}
-	if c.from.HasHeader {
-		if err := checkFormat(c.from.ApplicationID, c.from.UserVersion); err != nil {
-			return result, err
-		}
+	c.objects = readSchema(c.from)
+	if c.format, err = c.findFormat(); err != nil {
+		return result, err
 	}
 	if c.to, err = connect(path, "journal_mode(OFF)", "synchronous(FULL)", "fullfsync(1)", "temp_store(MEMORY)"); err != nil {
 		return result, err
@@ -42,7 +47,7 @@ func rebuild(ctx context.Context, damaged *os.File, path string) (result Salvage
 	freshPath := path + "-fresh"
 	defer os.Remove(freshPath)
 	defer func() { err = errors.Join(err, c.from.Err(), c.to.close()) }()
-	if err := c.to.attachNewOutbox(freshPath); err != nil {
+	if err := c.to.attachNewOutbox(freshPath, c.format.version); err != nil {
 		return result, err
 	}
 	err = c.to.transact(func(*database) error {
@@ -53,7 +58,6 @@ func rebuild(ctx context.Context, damaged *os.File, path string) (result Salvage
 }
 
 func (c *copier) copyAll(ctx context.Context) (result Salvaged, err error) {
-	c.objects = readSchema(c.from)
 	recognized := c.from.HasHeader || c.rootOf(rowsTable) != 0
 	if c.fresh, err = c.to.freshObjects(); err != nil {
 		return result, err
@@ -74,18 +78,33 @@ func (c *copier) copyAll(ctx context.Context) (result Salvaged, err error) {
 		return result, errors.New("nothing in it can be read as an outbox, so it was left as it is")
 	}
 	c.restoreInvariants()
+	if slices.Contains(result.DamagedTables, "file") && c.err == nil {
+		result.OwnerLost, c.err = c.to.first(`SELECT 1 FROM main.file WHERE owner = ''`, nil, new(int))
+	}
 	c.create("view", "trigger")
 	c.exec(fmt.Sprintf(`PRAGMA main.application_id = %d`, applicationID))
-	c.exec(fmt.Sprintf(`PRAGMA main.user_version = %d`, c.version()))
+	c.exec(fmt.Sprintf(`PRAGMA main.user_version = %d`, c.format.userVersion()))
 	return result, c.err
 }
 
-// version keeps an import an import, if the damaged file still has either sign of being one.
-func (c *copier) version() int {
-	if c.from.HasHeader && c.from.UserVersion == importVersion || c.rootOf(importTable) != 0 {
-		return importVersion
+// findFormat reads the damaged file's format from its header or, if that is
+// lost, from what else is left of it.
+func (c *copier) findFormat() (format, error) {
+	if c.from.HasHeader {
+		found, err := parseFormat(c.from.ApplicationID, c.from.UserVersion)
+		found.isImport = found.isImport || c.rootOf(importTable) != 0
+		return found, err
 	}
-	return fileVersion
+	found := format{version: 1, isImport: c.rootOf(importTable) != 0}
+	if slices.ContainsFunc(c.objects, func(o schemaObject) bool { return strings.Contains(o.sql, "confirmed_at") }) {
+		found.version = 2
+	}
+	for record := range c.from.Orphans() {
+		if record.ByRowID && len(record.Values) > version1RowColumns {
+			found.version = 2
+		}
+	}
+	return found, nil
 }
 
 func (c *copier) exec(query string, args ...any) {
@@ -135,10 +154,19 @@ func (c *copier) copyTables(ctx context.Context) {
 	if len(c.damaged) == 0 {
 		return
 	}
+	// These indexes' entries look like rows of small tables, so their pages are read first.
+	c.from.Walk(sqlitefile.Tree{Root: c.rootOf("by_code")}, func(sqlitefile.Record) {})
+	c.from.Walk(sqlitefile.Tree{Root: c.rootOf("by_owner")}, func(entry sqlitefile.Record) {
+		var owner string
+		if scanRecord(entry, &owner, new(int64)) && isOwner(owner) {
+			c.owner = owner
+		}
+	})
 	// A record below a lost page is kept if just one damaged table can hold it.
 	for record := range c.from.Orphans() {
 		homes := slices.DeleteFunc(slices.Clone(c.damaged), func(table tableLayout) bool {
-			return len(record.Values) != len(table.columns) || !table.accepts(record)
+			whole := len(record.Values) == len(table.columns) || table.name == rowsTable && len(record.Values) == version1RowColumns
+			return !whole || !table.accepts(record)
 		})
 		if len(homes) == 1 {
 			c.insert(ctx, homes[0], record)
@@ -170,11 +198,13 @@ func (c *copier) insert(ctx context.Context, table tableLayout, record sqlitefil
 // restoreInvariants mends what the rest of the package takes for granted, and
 // lost rows have made untrue.
 func (c *copier) restoreInvariants() {
+	c.exec(`DELETE FROM main.file WHERE owner = ?`, rowsTable) // SQLite's count of keys has the same shape.
 	for _, table := range c.damaged {
 		if c.err == nil {
 			c.err = c.refill(table.name)
 		}
 	}
+	c.exec(`UPDATE main.file SET owner = ? WHERE owner = ''`, c.owner)
 	c.exec(`INSERT OR IGNORE INTO main.counts SELECT * FROM fresh.counts`)
 	// No list would show a row whose state is garbled. Sending it again is safe.
 	c.exec(`UPDATE main.queued_events SET state = 'pending' WHERE state NOT IN (SELECT state FROM main.counts)`)

@@ -40,7 +40,7 @@ func (c *copier) nameLostRows(lost map[int64]LostRow) {
 	c.from.Walk(sqlitefile.Tree{Root: c.rootOf("by_id")}, func(entry sqlitefile.Record) {
 		var row LostRow
 		var key int64
-		if c.err != nil || !scanRecord(entry, &row.ID, (*string)(&row.Kind), &row.RunID, &key) || row.Kind.check() != nil {
+		if c.err != nil || !scanRecord(entry, &row.ID, (*string)(&row.Kind), &row.RunID, &key) || row.Kind.Check() != nil {
 			return
 		}
 		var kept bool
@@ -58,8 +58,10 @@ func (c *copier) nameLostRows(lost map[int64]LostRow) {
 		}
 	}
 	c.from.Walk(sqlitefile.Tree{Root: c.rootOf("by_sent_at")}, func(entry sqlitefile.Record) {
-		var key int64
-		if scanRecord(entry, new(int64), &key) {
+		if len(entry.Values) == 0 {
+			return
+		}
+		if key, ok := entry.Values[len(entry.Values)-1].(int64); ok {
 			setState(key, Sent)
 		}
 	})

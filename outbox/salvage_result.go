@@ -21,6 +21,8 @@ type Salvaged struct {
 	LostRows []LostRow `json:"lostRows,omitempty"`
 	// DamagedTables names the tables of which a part could not be read.
 	DamagedTables []string `json:"damagedTables,omitempty"`
+	// OwnerLost is true if the file no longer says whose it is. Open it next with its owner.
+	OwnerLost bool `json:"ownerLost,omitempty"`
 }
 
 // LostRow is a row of which only the name is left.
@@ -36,7 +38,6 @@ type LostRow struct {
 var tableLosses = map[string]string{
 	"history":   "Some rows' history of attempts and decisions may be lost.",
 	"open_runs": "Some unfinished runs may no longer be resumed.",
-	"file":      "The file no longer says whose it is: its rows go to whoever is signed in next.",
 }
 
 // String describes the result for a person, in lines that each end in a newline.
@@ -53,6 +54,9 @@ func (s Salvaged) String() string {
 		if loss, matters := tableLosses[table]; matters {
 			fmt.Fprintln(&text, loss)
 		}
+	}
+	if s.OwnerLost {
+		fmt.Fprintln(&text, "The file no longer says whose it is. Sync it next with its owner's token.")
 	}
 	fmt.Fprintf(&text, "The damaged file is kept as %q.\n", s.DamagedCopy)
 	if s.Lost > 0 {

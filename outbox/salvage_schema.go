@@ -66,11 +66,11 @@ func scanRecord(r sqlitefile.Record, dest ...any) bool {
 
 // attachNewOutbox makes an empty outbox at path, and attaches it as "fresh". It
 // supplies the definitions and first rows that the damaged file has lost.
-func (db *database) attachNewOutbox(path string) error {
+func (db *database) attachNewOutbox(path string, version int) error {
 	if err := os.Remove(path); err != nil && !errors.Is(err, os.ErrNotExist) {
 		return err
 	}
-	fresh, err := openDatabase(path, false)
+	fresh, err := openDatabase(path, format{version: version})
 	if err != nil {
 		return err
 	}

@@ -50,7 +50,7 @@ func TestADamagedPageShowsAndTheSoundRowsAndNewOnesArriveAfterSalvage(t *testing
 	_, err = d.box.Counts(t.Context())
 	wantError(t, err, outbox.ErrDamaged)
 
-	other := must(outbox.Open(d.path, outbox.Options{}))
+	other := must(outbox.Open(d.path, ofAcme))
 	_, err = other.Counts(t.Context())
 	wantError(t, err, outbox.ErrDamaged)
 	_, err = d.box.Salvage(t.Context())
@@ -93,7 +93,7 @@ func varied(t *testing.T) (file []byte, bodies map[string]string) {
 
 // salvaged salvages a file's bytes, and opens the result.
 func salvaged(t *testing.T, file []byte) (*device, outbox.Salvaged) {
-	d := newDevice(t)
+	d := newDeviceOf(t, outbox.FirstToSignIn)
 	d.spoil(func([]byte) []byte { return file })
 	result, err := outbox.Salvage(t.Context(), d.path)
 	if err != nil {
@@ -113,6 +113,8 @@ func TestWhicheverPageIsLostOnlyItsOwnRowsAreAndEachIsNamed(t *testing.T) {
 			file := slices.Clone(sound)
 			clear(file[start : start+pageBytes])
 			d, result := salvaged(t, file)
+			_, err := outbox.Open(d.path, outbox.Options{Owner: outbox.Owner("other", "")})
+			wantError(t, err, outbox.ErrWrongOwner)
 			got, changed := d.bodies(), 0
 			for id, body := range want {
 				named := slices.ContainsFunc(result.LostRows, func(row outbox.LostRow) bool { return row.ID == id })
@@ -129,7 +131,7 @@ func TestWhicheverPageIsLostOnlyItsOwnRowsAreAndEachIsNamed(t *testing.T) {
 			d.add(outbox.Sale, sale("new"))
 			d.sync()
 			if counts := must(d.box.Counts(t.Context())); counts.Pending != 0 || counts.Stuck > 1+changed || d.row("new").State != outbox.Sent {
-				t.Errorf("counts = %+v", counts)
+				t.Errorf("counts = %+v, hold = %+v", counts, must(d.box.Hold(t.Context())))
 			}
 		})
 	}
@@ -186,7 +188,7 @@ func TestRowsThatAreOnlyInTheLogOfACrashedProcessAreSalvaged(t *testing.T) {
 func TestSalvageLeavesAloneWhatIsSoundOrNotOurs(t *testing.T) {
 	sound, _ := varied(t)
 	newer := zeroPageWith(sale("s90"))(slices.Clone(sound))
-	newer[63] = 2 // The last byte of user_version.
+	newer[63] = 3 // The last byte of user_version.
 	for want, file := range map[string][]byte{"": sound, "from a newer Counterfoil": newer, "nothing in it can be read": []byte(strings.Join(sales(200), "\n"))} {
 		path := filepath.Join(t.TempDir(), "outbox.db")
 		ok(os.WriteFile(path, file, 0o600))

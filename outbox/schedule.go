@@ -70,20 +70,7 @@ func (p *pass) scheduled(ctx context.Context) error {
 	if err := p.begin(ctx); err != nil {
 		return err
 	}
-	if err := p.run(ctx); err != nil {
-		return err
-	}
-	return p.backfillIfDue(ctx)
-}
-
-// prune deletes the sent rows that the service has vouched for long enough,
-// and returns the memory that it went by.
-func (p *pass) prune(ctx context.Context) (*memory, error) {
-	m, err := p.box.recall(ctx, p.rules)
-	if err == nil {
-		_, err = p.box.Prune(ctx, time.UnixMilli(m.PruneTime(p.now())+1))
-	}
-	return m, err
+	return p.run(ctx)
 }
 
 // timer is a wait by a clock that may jump.

@@ -18,15 +18,23 @@ import (
 
 var signer = auth.Config{Secrets: []string{"a secret for tests, long enough to be accepted"}}
 
-// newService returns the real service, on an empty store in memory.
-func newService() http.Handler { return newServiceOn(memstore.NewTable()) }
+// emptyTable is copied for each new service, which so has a history of its own.
+var emptyTable = memstore.NewTable()
 
-func newServiceOn(table store.Table) http.Handler {
+// newService returns the real service, on an empty store in memory.
+func newService() http.Handler { return newServiceOn(emptyTable.Copy(), time.Now) }
+
+// serve gives the device the real service, on a table and on the test's clock.
+func (d *device) serve(table store.Table) {
+	d.service = newServiceOn(table, func() time.Time { return d.now })
+}
+
+func newServiceOn(table store.Table, now func() time.Time) http.Handler {
 	verifier, err := auth.New(signer)
 	check(err)
 	return service.Handler(service.Config{
 		Table: table, Archive: memstore.NewArchive(), Waker: noDeriver{},
-		Verifier: verifier, Log: slog.New(slog.DiscardHandler),
+		Verifier: verifier, Now: now, Log: slog.New(slog.DiscardHandler),
 	})
 }
 

@@ -3,12 +3,11 @@ package outbox
 import (
 	"database/sql"
 	"errors"
-	"slices"
+	"maps"
 	"strings"
 
 	"github.com/counterfoil/counterfoil/outbox/internal/machine"
 	"github.com/counterfoil/counterfoil/outbox/policy"
-	"github.com/counterfoil/counterfoil/shared/wire"
 )
 
 // maxErrorBytes bounds what a reply can make each row and note store.
@@ -16,7 +15,7 @@ const maxErrorBytes = 2 << 10
 
 // settle hands an upload's outcome to the machine, and stores what it decides.
 func (p *pass) settle(db *database, b *batch, outcome policy.Outcome, ex exchange) error {
-	outcome, err := db.vouch(outcome)
+	waiting, err := db.waitingKinds()
 	if err != nil {
 		return err
 	}
@@ -26,9 +25,10 @@ func (p *pass) settle(db *database, b *batch, outcome policy.Outcome, ex exchang
 	reply := machine.Reply{
 		Outcome: outcome, Status: ex.Status, TimedOut: ex.timedOut,
 		Took: ex.took.Milliseconds(), RetryAfter: ex.retryAfter.Milliseconds(),
+		Waiting: waiting, Zone: p.box.now().Location(),
 	}
 	return db.remember(p.rules, func(m *memory) error {
-		before := m.Lanes
+		before := maps.Clone(m.Lanes)
 		result := m.Settle(p.now(), b.Action, reply, min(int64(p.random()*machine.RandomRange), machine.RandomRange-1))
 		if result.Restored {
 			if err := p.repairAll(db); err != nil {
@@ -36,38 +36,24 @@ func (p *pass) settle(db *database, b *batch, outcome policy.Outcome, ex exchang
 			}
 		}
 		for i, update := range result.Updates {
-			if err := p.updateRow(db, update, b.loaded[i], b.Rows[i].Attempts); err != nil {
+			if err := p.updateRow(db, b, i, update, outcome); err != nil {
 				return err
 			}
 		}
 		p.noteResult(m, result, ex)
-		p.vouchedFor = p.vouchedFor || outcome.Acknowledged && outcome.Witnesses != wire.WitnessesUnknown
-		if err := p.showStuck(db, before, m.Lanes); err != nil {
+		p.vouchedFor = p.vouchedFor || outcome.Answer != nil
+		if err := p.showStuck(db, waiting, before, m.Lanes); err != nil {
 			return err
 		}
-		return p.repair(db, outcome.Gaps, b.hasRun)
+		return p.repair(db, b, outcome.Gaps)
 	})
-}
-
-// vouch gives the file the owner that an acknowledgment names. If another
-// process has learned another owner since the request left, the acknowledgment does not count.
-func (db *database) vouch(outcome policy.Outcome) (policy.Outcome, error) {
-	if outcome.Owner == "" {
-		return outcome, nil
-	}
-	err := db.claim(outcome.Owner)
-	if !errors.Is(err, ErrWrongOwner) {
-		return outcome, err
-	}
-	fate := policy.Fate{Verdict: policy.TryAgain, Code: policy.CodeForeignReply, Message: err.Error()}
-	return policy.Outcome{Fates: slices.Repeat([]policy.Fate{fate}, len(outcome.Fates))}, nil
 }
 
 // noteResult updates the pass's Failure, and the part of the memory that is not the machine's.
 func (p *pass) noteResult(m *memory, result machine.Result, ex exchange) {
 	switch {
 	case result.Passed:
-		p.report.Failure, m.TokenWakes, m.LastSentAt = nil, 0, p.now()
+		p.report.Failure, m.TokenWakes = nil, 0
 	case result.Failure != nil:
 		m.Address, m.Token = hashSetting(p.client.base), hashSetting(ex.token)
 		if !result.Blamed && result.Failure.Verdict == policy.TryAgain {
@@ -76,13 +62,24 @@ func (p *pass) noteResult(m *memory, result machine.Result, ex exchange) {
 	}
 }
 
-// updateRow stores what an attempt has made of a row. attempts is the row's
-// count before it. A row that a person or another process has changed since is
-// left alone, unless the service has confirmed this very body.
-func (p *pass) updateRow(db *database, u machine.Update, loaded loadedRow, attempts int) error {
+// updateRow stores what an upload has made of its ith row.
+func (p *pass) updateRow(db *database, b *batch, i int, u machine.Update, outcome policy.Outcome) error {
 	if u.State == policy.Sent {
-		return p.confirm(db, Key(u.Key), loaded.revision)
+		var confirmedAt sql.NullInt64
+		if outcome.Answer != nil {
+			confirmedAt = sql.NullInt64{Int64: outcome.Answer.Time, Valid: true}
+		}
+		return p.confirm(db, Key(u.Key), b.loaded[i].revision, confirmedAt)
 	}
+	if !b.left {
+		u.MayBeHeld = b.Rows[i].MayBeHeld
+	}
+	return p.failRow(db, u, b.loaded[i], b.Rows[i].Attempts)
+}
+
+// failRow stores an attempt that did not confirm a row. attempts is the row's
+// count before it. A row that a person or another process has changed since is left alone.
+func (p *pass) failRow(db *database, u machine.Update, loaded loadedRow, attempts int) error {
 	key, now := Key(u.Key), p.now()
 	dueAt := sql.NullInt64{Int64: now + u.SetAside, Valid: u.SetAside > 0}
 	changed, err := db.change(`UPDATE queued_events SET state = ?, attempts = ?, halvings = ?, tried_at = ?, due_at = ?, code = ?, error = ?
@@ -93,7 +90,7 @@ func (p *pass) updateRow(db *database, u machine.Update, loaded loadedRow, attem
 	}
 	requests, err := db.recordDelivery(key, u.MayBeHeld, 0)
 	// Another process's request, which left after ours, may have stored the row.
-	if overtaken := loaded.requests > 0 && requests > loaded.requests; err == nil && overtaken && u.State != policy.Rejected {
+	if overtaken := requests > loaded.requests; err == nil && overtaken && u.State != policy.Rejected {
 		_, err = db.recordDelivery(key, true, 0)
 	}
 	if err != nil || u.Fate.Verdict == policy.Split {
@@ -109,10 +106,11 @@ func (p *pass) updateRow(db *database, u machine.Update, loaded loadedRow, attem
 
 // confirm records that the service holds a revision of a row. If a person has
 // decided the row meanwhile, the decision stands and the confirmation is noted beside it.
-func (p *pass) confirm(db *database, key Key, revision int) error {
+func (p *pass) confirm(db *database, key Key, revision int, confirmedAt sql.NullInt64) error {
 	action := ActionSent
-	changed, err := db.change(`UPDATE queued_events SET state = 'sent', attempts = attempts + 1, tried_at = ?1, sent_at = ?1, due_at = NULL, code = '', error = ''
-		WHERE key = ?2 AND revision = ?3 AND (state = 'rejected' OR `+isWaiting+`)`, p.now(), key, revision)
+	changed, err := db.change(`UPDATE queued_events SET state = 'sent', attempts = attempts + 1, tried_at = ?1, sent_at = ?1,
+		confirmed_at = ?4, due_at = NULL, code = '', error = ''
+		WHERE key = ?2 AND revision = ?3 AND (state = 'rejected' OR `+isWaiting+`)`, p.now(), key, revision, confirmedAt)
 	p.report.Sent += changed
 	if err == nil && changed == 0 {
 		action = ActionConfirmedLate
@@ -129,14 +127,14 @@ func (p *pass) confirm(db *database, key Key, revision int) error {
 }
 
 // showStuck writes each lane's trouble, or its end, into the states of the
-// lane's rows, where counts, lists and the first release all see it. A row that
+// lane's rows, where counts and lists see it. A row that
 // is stuck by itself keeps its own reason.
-func (p *pass) showStuck(db *database, before, after [3]machine.Lane) error {
+func (p *pass) showStuck(db *database, kinds []string, before, after map[string]machine.Lane) error {
 	const laneRows = `INDEXED BY waiting WHERE ` + isWaiting + ` AND kind = ? AND NOT (state = 'stalled' AND due_at IS NOT NULL AND attempts >= ?)`
-	for i, kind := range machine.Kinds {
+	for _, kind := range kinds {
 		var err error
-		switch stuck := after[i].Stuck; stuck {
-		case before[i].Stuck:
+		switch stuck := after[kind].Stuck; stuck {
+		case before[kind].Stuck:
 		case nil:
 			err = db.move(`state = 'pending', code = '', error = ''`, laneRows+` AND state <> 'pending'`, kind, p.rules.StuckAfter)
 		default:

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 )
 
 // Apps already have clients simpler than the outbox. The service must keep
@@ -31,7 +32,7 @@ func TestSimpleClientsLoseNothing(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			table := newFlakyTable()
-			service, token, random := newServiceOn(table), tokenOf("acme", "north"), rand.New(rand.NewPCG(1, 2))
+			service, token, random := newServiceOn(table, time.Now), tokenOf("acme", "north"), rand.New(rand.NewPCG(1, 2))
 			post := func(path, body string) (int, []byte) {
 				w, req := httptest.NewRecorder(), httptest.NewRequest(http.MethodPost, path, strings.NewReader(body))
 				req.Header.Set("Authorization", "Bearer "+token)

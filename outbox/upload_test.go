@@ -142,7 +142,7 @@ func TestTwinIDsNeverShareABatch(t *testing.T) {
 
 func TestARowWithAnIDOfTheWrongTypeIsStuck(t *testing.T) {
 	d := newDevice(t)
-	d.add(outbox.Event, `{"id":7}`, `{"id":"\ud800"}`, `{"id":"`+strings.Repeat("x", 5000)+`"}`, event("r", 1, "{}"))
+	d.add(outbox.Event, `{"id":7}`, `{"id":"é"}`, `{"id":"`+strings.Repeat("x", 1000)+`"}`, event("r", 1, "{}"))
 	d.sync()
 	d.wantCounts(0, 3, 1)
 }

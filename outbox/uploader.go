@@ -6,7 +6,6 @@ import (
 	"errors"
 	"math/rand/v2"
 	"net/http"
-	"strings"
 	"sync/atomic"
 	"time"
 
@@ -67,19 +66,15 @@ type Uploader struct {
 	woken      atomic.Bool
 	inPass     chan struct{} // A lock on all that follows.
 
-	vouchedFor  bool // An acknowledgment has shown this uploader that no restore is unnoticed.
-	parkedSeen  int  // How many rows were rejected when they were last searched for refused ones.
-	tokenCheck  timer
-	backfillTry timer
+	vouchedFor bool // An acknowledgment has shown this uploader that no restore is unnoticed.
+	tokenCheck timer
 }
 
 // NewUploader returns the uploader of box. One is enough for each open outbox.
 func NewUploader(box *Outbox, opts UploaderOptions) (*Uploader, error) {
-	if err := checkURL(opts.URL, opts.AllowHTTP); err != nil {
+	client, err := newClient(opts, box.limits.RequestTimeout, box.now)
+	if err != nil {
 		return nil, err
-	}
-	if opts.Token == nil {
-		return nil, errors.New("an uploader needs a token source")
 	}
 	if opts.Random == nil {
 		opts.Random = rand.Float64
@@ -96,14 +91,7 @@ func NewUploader(box *Outbox, opts UploaderOptions) (*Uploader, error) {
 		},
 
 		box: box, random: opts.Random, poll: opts.Poll, onProgress: opts.OnProgress, inPass: make(chan struct{}, 1),
-		client: client{
-			base: strings.TrimRight(opts.URL, "/"), tokens: opts.Token, timeout: box.limits.RequestTimeout, now: box.now,
-			http: &http.Client{
-				Transport: opts.Transport,
-				// A portal's redirect must not be handed the token.
-				CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-			},
-		},
+		client: client,
 	}, nil
 }
 
@@ -148,9 +136,9 @@ func (u *Uploader) Sync(ctx context.Context) (Report, error) {
 func (u *Uploader) Finish(ctx context.Context) (Report, error) {
 	defer u.box.signal()
 	return u.inTurn(ctx, func(p *pass) error {
-		err := p.box.adjust(ctx, p.rules, func(db *database, m *memory) error {
+		err := p.box.adjust(ctx, p.rules, func(_ *database, m *memory) error {
 			m.Leave(!p.vouchedFor)
-			return db.adoptSent(m)
+			return nil
 		})
 		if err != nil {
 			return err
@@ -158,21 +146,10 @@ func (u *Uploader) Finish(ctx context.Context) (Report, error) {
 		if err := p.run(ctx); err != nil {
 			return err
 		}
-		if err := p.backfillIfNeeded(ctx); err != nil {
-			return err
-		}
 		p.report.Failure = cmp.Or(p.report.Failure, p.choreFailure)
 		_, err = p.prune(ctx)
 		return err
 	})
-}
-
-// Backfill asks the service about every run with confirmed events, and sends
-// again those that it lacks. Uploads notice a restore by themselves, far more
-// cheaply, so Step does this only for a service that is too old for that.
-func (u *Uploader) Backfill(ctx context.Context) (Report, error) {
-	defer u.box.signal()
-	return u.inTurn(ctx, func(p *pass) error { return p.backfill(ctx) })
 }
 
 // inTurn runs work in a new pass, once no other pass of this uploader is under way.

@@ -20,8 +20,13 @@ func (db *database) view(m *memory, now int64) (view machine.View, err error) {
 	if view.Arrivals, err = db.arrivals(m); err != nil {
 		return view, err
 	}
-	for i := range machine.Kinds {
-		if view.Lanes[i], err = db.laneView(m, i, now); err != nil {
+	kinds, err := db.waitingKinds()
+	if err != nil {
+		return view, err
+	}
+	view.Lanes = make([]machine.LaneView, len(kinds))
+	for i, kind := range kinds {
+		if view.Lanes[i], err = db.laneView(m, kind, now); err != nil {
 			return view, err
 		}
 	}
@@ -35,9 +40,21 @@ func (db *database) view(m *memory, now int64) (view machine.View, err error) {
 		view.NextDue = nextDue.Int64 - now
 	}
 	byState, err := db.countByState()
-	counts := byState.shown()
-	view.Pending, view.Stuck, view.Kept = counts.Pending, counts.Stuck, byState[policy.Sent]
+	view.Kept = byState[policy.Sent] > 0
+	if err == nil && !m.UploadDue(now, view) {
+		view.Standing, err = db.standing(byState)
+	}
 	return view, err
+}
+
+// waitingKinds lists the kinds that have waiting rows, by name.
+func (db *database) waitingKinds() (kinds []string, err error) {
+	for kind := ""; ; kinds = append(kinds, kind) {
+		more, err := db.first(`SELECT kind FROM queued_events INDEXED BY waiting WHERE `+isWaiting+` AND kind > ? ORDER BY kind`, []any{kind}, &kind)
+		if err != nil || !more {
+			return kinds, err
+		}
+	}
 }
 
 func (db *database) arrivals(m *memory) ([]machine.Row, error) {
@@ -47,9 +64,10 @@ func (db *database) arrivals(m *memory) ([]machine.Row, error) {
 		m.Admitted, m.Rules.BatchRows)
 }
 
-func (db *database) laneView(m *memory, lane int, now int64) (view machine.LaneView, err error) {
+func (db *database) laneView(m *memory, lane string, now int64) (view machine.LaneView, err error) {
+	view.Kind = lane
 	const due = `INDEXED BY waiting WHERE ` + isWaiting + ` AND kind = :kind AND key <= :admitted AND ` + isDue
-	args := []any{sql.Named("kind", machine.Kinds[lane]), sql.Named("admitted", m.Admitted), sql.Named("now", now)}
+	args := []any{sql.Named("kind", lane), sql.Named("admitted", m.Admitted), sql.Named("now", now)}
 	view.Rows, err = db.waitingRows(`false`, due+` ORDER BY halvings, key LIMIT :rows`, append(args, sql.Named("rows", m.Rules.BatchRows))...)
 	if err != nil || len(view.Rows) == 0 || !m.Probing(lane) || m.HoldWait(now, lane) > 0 {
 		return view, err
@@ -65,8 +83,8 @@ func (db *database) laneView(m *memory, lane int, now int64) (view machine.LaneV
 // waitingRows reads rows without their bodies. finishes is the SQL for Row.Finishes.
 func (db *database) waitingRows(finishes, selection string, args ...any) (rows []machine.Row, err error) {
 	var r machine.Row
-	err = db.each(`SELECT key, kind, id, run_id, seq, octet_length(body), queued_at, attempts, halvings, `+finishes+` FROM queued_events `+selection,
-		args, []any{&r.Key, &r.Kind, &r.ID, &r.RunID, &r.Seq, &r.Bytes, &r.QueuedAt, &r.Attempts, &r.Halvings, &r.Finishes},
+	err = db.each(`SELECT key, kind, id, run_id, octet_length(body), queued_at, attempts, halvings, `+finishes+` FROM queued_events `+selection,
+		args, []any{&r.Key, &r.Kind, &r.ID, &r.RunID, &r.Bytes, &r.QueuedAt, &r.Attempts, &r.Halvings, &r.Finishes},
 		func() error {
 			rows = append(rows, r)
 			return nil

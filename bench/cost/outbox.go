@@ -56,8 +56,9 @@ type billedDevice struct {
 func newBilledDevice(t *testing.T, limits policy.Limits) *billedDevice {
 	d := &billedDevice{t: t, deployment: deployOnFake(t, design.Counterfoil), requests: map[string]int{}}
 	d.began, d.link = d.now, d.deliver
-	var err error
-	d.box, err = outbox.Open(filepath.Join(t.TempDir(), "outbox.db"), outbox.Options{Limits: limits, Now: d.cloud.Now})
+	owner, err := outbox.OwnerOfToken(device.Token)
+	process.Check(t, err)
+	d.box, err = outbox.Open(filepath.Join(t.TempDir(), "outbox.db"), outbox.Options{Owner: owner, Limits: limits, Now: d.cloud.Now})
 	process.Check(t, err)
 	t.Cleanup(func() { process.Check(t, d.box.Close()) })
 	d.uploader, err = outbox.NewUploader(d.box, outbox.UploaderOptions{

@@ -38,7 +38,7 @@ func TestLookingForARestoreAddsAtMostAQuarterToADevicesBill(t *testing.T) {
 			return dollars
 		}
 		neverLooks := policy.Default()
-		neverLooks.AskEvery, neverLooks.BackfillEvery = 0, 100*365*day
+		neverLooks.AskEvery = 0
 		share := bill(policy.Default())/bill(neverLooks) - 1
 		if t.Logf("%s: %.1f%%", name, 100*share); share <= 0 || share > 0.25 {
 			t.Errorf("%s: looking adds %.1f%%", name, 100*share)

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -19,7 +20,8 @@ import (
 // outboxFile is the file that a command works on.
 type outboxFile struct {
 	path     string
-	imported bool // The command adds events for the import route.
+	owner    owner // Whose the command's token is.
+	imported bool  // The command adds events for the import route.
 }
 
 func (f *outboxFile) addFlags(cmd *cobra.Command) {
@@ -38,7 +40,7 @@ func (f *outboxFile) use(missing whenMissing, work func(*outbox.Outbox) error) e
 	if err := f.check(missing); err != nil {
 		return err
 	}
-	box, err := outbox.Open(f.path, outbox.Options{Import: f.imported})
+	box, err := f.open()
 	if err == nil {
 		err = errors.Join(work(box), box.Close())
 	}
@@ -46,6 +48,18 @@ func (f *outboxFile) use(missing whenMissing, work func(*outbox.Outbox) error) e
 		return fmt.Errorf("%w\nRows in it may be neither sent nor counted. Rescue what can be read: counterfoil outbox salvage --db %s", err, shellWord(f.path))
 	}
 	return err
+}
+
+func (f *outboxFile) open() (*outbox.Outbox, error) {
+	box, err := outbox.Open(f.path, outbox.Options{Owner: cmp.Or(f.owner.tag, outbox.FirstToSignIn), Import: f.imported})
+	switch {
+	case !errors.Is(err, outbox.ErrWrongOwner):
+		return box, err
+	case f.owner.adds:
+		return nil, fmt.Errorf("%s belongs to another account or branch than the token; give each its own --db; nothing was queued", printable(f.path))
+	}
+	// The service refuses the token for these rows, which then show as locked.
+	return outbox.Open(f.path, outbox.Options{Owner: outbox.FirstToSignIn})
 }
 
 func (f *outboxFile) check(missing whenMissing) error {
@@ -82,8 +96,19 @@ func (o oneOf[T]) Set(text string) error {
 	return nil
 }
 
+// kindFlag is the name of any kind of row.
+type kindFlag struct{ kind *outbox.Kind }
+
+func (f kindFlag) String() string { return string(*f.kind) }
+func (f kindFlag) Type() string   { return "kind" }
+
+func (f kindFlag) Set(text string) error {
+	*f.kind = outbox.Kind(text)
+	return f.kind.Check()
+}
+
 func addRowKindFlag(cmd *cobra.Command, kind *outbox.Kind, usage string) {
-	cmd.Flags().Var(oneOf[outbox.Kind]{kind, []outbox.Kind{outbox.Event, outbox.Sale, outbox.StockMovement}}, "kind", usage)
+	cmd.Flags().Var(kindFlag{kind}, "kind", usage)
 }
 
 // rowChoice narrows an id down to one row.

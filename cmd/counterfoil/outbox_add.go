@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"compress/gzip"
 	"context"
 	"errors"
@@ -28,15 +29,20 @@ var inputShapes = map[outbox.Kind]rowfile.Shape{
 
 func outboxAddCommand() *cobra.Command {
 	var file outboxFile
+	var link uplink
 	var out outboxOutput
 	kind := outbox.Event
 	cmd := &cobra.Command{
 		Use:   "add --db FILE INPUT",
 		Short: "Queue the rows of a file",
-		Long:  "Queue the rows of a file.\n\n" + inputHelp,
+		Long:  "Queue the rows of a file. If there is a token, the outbox must be its owner's.\n\n" + inputHelp,
 		Args:  cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if err := file.checkKind(kind); err != nil {
+			err := cmp.Or(file.checkKind(kind), link.resolveIfGiven())
+			if err == nil {
+				file.owner, err = link.ownerForAdding(cmd.Context())
+			}
+			if err != nil {
 				return err
 			}
 			return file.use(createIfMissing, func(box *outbox.Outbox) error {
@@ -50,6 +56,7 @@ func outboxAddCommand() *cobra.Command {
 	}
 	file.addFlags(cmd)
 	file.addImportFlag(cmd)
+	link.addTokenFlags(cmd)
 	out.addFlags(cmd)
 	addRowKindFlag(cmd, &kind, "what the rows are")
 	return cmd

@@ -36,7 +36,7 @@ func TestADamagedFileShowsAsDamagedUntilItIsSalvaged(t *testing.T) {
 	}
 	c.run("", "outbox status --db o.db --check", exitFailed, `{"damaged":true}`)
 
-	app, err := outbox.Open("o.db", outbox.Options{})
+	app, err := outbox.Open("o.db", outbox.Options{Owner: outbox.FirstToSignIn})
 	c.check(err)
 	c.run("", "outbox salvage --db o.db", exitFailed, "another program has the file open")
 	c.check(app.Close())

@@ -57,6 +57,7 @@ pending or stuck.`,
 			if err := job.link.resolve(); err != nil {
 				return err
 			}
+			file.owner = job.link.ownerForSync()
 			return file.use(whenMissing(watch), func(box *outbox.Outbox) error {
 				if err := job.connect(box); err != nil {
 					return err

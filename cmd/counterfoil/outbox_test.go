@@ -43,10 +43,7 @@ func (noDeriver) Wake(context.Context, []store.Run) error { return nil }
 
 func newCounter(t *testing.T) *counter {
 	c := &counter{T: t, home: t.TempDir()}
-	signer := auth.Config{Secrets: []string{strings.Repeat("s", 32)}}
-	verifier, err := auth.New(signer)
-	c.check(err)
-	token, err := signer.Sign(auth.Principal{Subject: "till", Account: "acme", Branch: "north", Role: auth.Device}, time.Now().Add(time.Hour))
+	verifier, err := auth.New(tillSigner)
 	c.check(err)
 	uploads := service.Uploads(service.Config{
 		Table: memstore.NewTable(), Archive: memstore.NewArchive(), Waker: noDeriver{}, Verifier: verifier, Log: slog.New(slog.DiscardHandler),
@@ -64,8 +61,16 @@ func newCounter(t *testing.T) *counter {
 		t.Setenv(name, c.home)
 	}
 	t.Setenv("COUNTERFOIL_URL", server.URL)
-	t.Setenv("COUNTERFOIL_TOKEN", token)
+	c.signIn("acme")
 	return c
+}
+
+var tillSigner = auth.Config{Secrets: []string{strings.Repeat("s", 32)}}
+
+func (c *counter) signIn(account string) {
+	token, err := tillSigner.Sign(auth.Principal{Subject: "till", Account: account, Branch: "north", Role: auth.Device}, time.Now().Add(time.Hour))
+	c.check(err)
+	c.Setenv("COUNTERFOIL_TOKEN", token)
 }
 
 func (c *counter) check(err error) {
@@ -150,7 +155,7 @@ func TestWrongUsageOfOutboxCommands(t *testing.T) {
 	c.run("", "outbox add --db o.db -", 0, "holds no rows")
 	for line, want := range map[string]string{
 		"outbox status":                                  "--db",
-		"outbox add --db o.db --kind sales -":            "event|sale|stock-movement",
+		"outbox add --db o.db --kind Sale -":             "no name of a kind",
 		"outbox list --db o.db --state lost":             "pending|stuck",
 		"outbox retry --db o.db":                         "--all",
 		"outbox retry --db o.db a --all":                 "--all",

@@ -25,24 +25,39 @@ type uplink struct {
 	noReports  bool
 }
 
-func (l *uplink) addFlags(cmd *cobra.Command) {
+// addTokenFlags adds the flags that say who is signed in.
+func (l *uplink) addTokenFlags(cmd *cobra.Command) {
 	l.remote.addFlags(cmd)
 	flags := cmd.Flags()
 	flags.StringVar(&l.tokenFile, "token-file", "", "a `file` that holds the token; it is read again, so a new token needs no restart")
 	flags.BoolVar(&l.allowHTTP, "allow-http", false, "allow plain HTTP to a host other than this one")
-	flags.StringVar(&l.deviceName, "device-name", "", "this device's `name` on the service's list of devices, such as till-2")
-	flags.BoolVar(&l.noReports, "no-reports", false, "do not tell the service how many rows are pending or stuck")
 	cmd.MarkFlagsMutuallyExclusive("token", "token-file")
 }
 
+func (l *uplink) addFlags(cmd *cobra.Command) {
+	l.addTokenFlags(cmd)
+	flags := cmd.Flags()
+	flags.StringVar(&l.deviceName, "device-name", "", "this device's `name` on the service's list of devices, such as till-2")
+	flags.BoolVar(&l.noReports, "no-reports", false, "do not tell the service how many rows are pending or stuck")
+}
+
 // resolve fills in what the flags left out, from the token's file and the environment.
-func (l *uplink) resolve() (err error) {
+func (l *uplink) resolve() error {
+	if err := l.resolveIfGiven(); err != nil {
+		return err
+	}
+	return l.remote.resolve()
+}
+
+// resolveIfGiven is resolve for a command that also works with no address and no token.
+func (l *uplink) resolveIfGiven() (err error) {
 	if l.tokenFile != "" {
 		if l.token, err = readToken(l.tokenFile); err != nil {
 			return usageError(fmt.Errorf("--token-file: %w", err))
 		}
 	}
-	return l.remote.resolve()
+	_ = l.remote.resolve() // It fills in both before it complains that one is missing.
+	return nil
 }
 
 func readToken(path string) (string, error) {
@@ -86,17 +101,27 @@ func (l *uplink) tokenAdvice() string {
 	return fmt.Sprintf("Have a new token put in the file %s. It is picked up without a restart.", l.tokenFile)
 }
 
-func (l *uplink) uploader(box *outbox.Outbox, onProgress func(outbox.Report)) (*outbox.Uploader, error) {
-	uploader, err := outbox.NewUploader(box, outbox.UploaderOptions{
-		URL: l.url, Token: l.tokens(), AllowHTTP: l.allowHTTP, OnProgress: onProgress,
+func (l *uplink) options() outbox.UploaderOptions {
+	return outbox.UploaderOptions{
+		URL: l.url, Token: l.tokens(), AllowHTTP: l.allowHTTP,
 		DeviceName: l.deviceName, App: "counterfoil/" + version, NoReports: l.noReports,
 		Poll: time.Second, // Rows come from other processes.
-	})
-	if errors.Is(err, outbox.ErrPlainHTTP) {
-		err = fmt.Errorf("%w; use https, or give --allow-http", err)
 	}
+}
+
+func (l *uplink) uploader(box *outbox.Outbox, onProgress func(outbox.Report)) (*outbox.Uploader, error) {
+	opts := l.options()
+	opts.OnProgress = onProgress
+	uploader, err := outbox.NewUploader(box, opts)
 	if err != nil {
-		return nil, usageError(err)
+		return nil, usageError(adviseOnHTTP(err))
 	}
 	return uploader, nil
+}
+
+func adviseOnHTTP(err error) error {
+	if errors.Is(err, outbox.ErrPlainHTTP) {
+		return fmt.Errorf("%w; use https, or give --allow-http", err)
+	}
+	return err
 }

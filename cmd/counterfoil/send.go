@@ -27,6 +27,10 @@ func sendCommand() *cobra.Command {
 			if err := cmp.Or(file.checkKind(kind), job.link.resolve()); err != nil {
 				return err
 			}
+			var err error
+			if file.owner, err = job.link.ownerForAdding(cmd.Context()); err != nil {
+				return err
+			}
 			send := func(box *outbox.Outbox) error {
 				if err := job.connect(box); err != nil {
 					return err

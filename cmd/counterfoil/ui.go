@@ -64,6 +64,7 @@ func (o *uiOptions) run(cmd *cobra.Command) error {
 		return fmt.Errorf("%w; choose another address with --listen", err)
 	}
 	defer listener.Close()
+	o.file.owner = o.link.ownerForSync()
 	return o.file.use(createIfMissing, func(box *outbox.Outbox) error {
 		uploader, err := o.link.uploader(box, nil)
 		if err != nil {

@@ -36,7 +36,7 @@ func (d *demo) newDevice(name, branch string, quality quality, backoff []time.Du
 	for _, wait := range backoff {
 		limits.Backoff = append(limits.Backoff, wait/time.Duration(d.speed))
 	}
-	if v.box, err = outbox.Open(filepath.Join(d.dir, name+".db"), outbox.Options{Limits: limits}); err != nil {
+	if v.box, err = outbox.Open(filepath.Join(d.dir, name+".db"), outbox.Options{Owner: outbox.Owner(grocer, branch), Limits: limits}); err != nil {
 		return v, err
 	}
 	v.uploader, err = outbox.NewUploader(v.box, outbox.UploaderOptions{

@@ -83,7 +83,7 @@ func (v viewer) seesStuckTill(want bool) {
 func (v viewer) correctReceipt(tempDir string) {
 	files, err := filepath.Glob(filepath.Join(tempDir, "*", tillName+".db"))
 	v.must(err)
-	box, err := outbox.Open(files[0], outbox.Options{})
+	box, err := outbox.Open(files[0], outbox.Options{Owner: outbox.FirstToSignIn})
 	v.must(err)
 	defer box.Close()
 	stuck, err := box.List(v.Context(), outbox.Filter{State: outbox.Stuck})

@@ -40,8 +40,8 @@ var faults = []fault{
 		`if reply.Acknowledged || fate.Verdict == policy.TryAgain {`, `if u.MayBeHeld = false; reply.Acknowledged || fate.Verdict == policy.TryAgain {`,
 	},
 	{
-		"ignore a missing witness", "outbox/internal/machine/witness.go",
-		`	return answer == wire.WitnessesMissing`, `	return false`,
+		"ignore a lost mark", "outbox/internal/machine/marks.go",
+		`	if answer.History == wire.HistoryLost {`, `	if false {`,
 	},
 	{
 		"acknowledge before the put", "shared/runs/ingest/append.go",

@@ -63,10 +63,18 @@ type Outcome struct {
 	// Acknowledged is true when the reply is an acknowledgment that names a row of the request.
 	Acknowledged bool
 	// The rest come from an acknowledgment for the request's owner.
-	Owner     string
-	Gaps      []wire.Gap
-	Accepted  []string
-	Witnesses wire.WitnessAnswer
+	Gaps []wire.Gap
+	// Answer is what it says of the request's marks, or nil.
+	Answer *wire.History
+}
+
+// ReadAnswer returns what a reply says of a request's marks, or nil if a part of that is missing.
+func ReadAnswer(history wire.History) *wire.History {
+	known := history.History == wire.HistoryHeld || history.History == wire.HistoryLost
+	if !known || history.Mark == "" || history.Time <= 0 {
+		return nil
+	}
+	return &history
 }
 
 // Judge decides the fate of every row of a request.
@@ -113,12 +121,9 @@ func judgeAck(req Request, reply Reply, ack wire.Ack) Outcome {
 	if req.Owner != "" && reply.Owner != "" && reply.Owner != req.Owner {
 		// Something on the way dropped our header. The rows' owner has nothing.
 		fate := Fate{AwaitToken, wire.CodeWrongOwner, "the service answered for another account or branch than this outbox's"}
-		return Outcome{Fates: slices.Repeat([]Fate{fate}, len(req.IDs)), Answered: answered, Acknowledged: answered, Witnesses: wire.WitnessesUnknown}
+		return Outcome{Fates: slices.Repeat([]Fate{fate}, len(req.IDs)), Answered: answered, Acknowledged: answered}
 	}
-	return Outcome{
-		Fates: fates, Answered: answered, Acknowledged: answered,
-		Owner: reply.Owner, Gaps: ack.Gaps, Accepted: ack.Accepted, Witnesses: ack.Witnesses,
-	}
+	return Outcome{Fates: fates, Answered: answered, Acknowledged: answered, Gaps: ack.Gaps, Answer: ReadAnswer(ack.History)}
 }
 
 // Spelled here because net/http is not for a pure package to import.

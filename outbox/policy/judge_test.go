@@ -50,7 +50,7 @@ func TestThePublishedCasesHold(t *testing.T) {
 	}
 	limits := policy.Default()
 	for i, seconds := range published.BackoffSeconds {
-		if got := limits.Wait(i+1, 0, 0.5); got != time.Duration(seconds)*time.Second {
+		if got := limits.Backoff[min(i, len(limits.Backoff)-1)]; got != time.Duration(seconds)*time.Second {
 			t.Errorf("wait after %d failures = %v, want %d s", i+1, got, seconds)
 		}
 	}

@@ -23,22 +23,19 @@ type Limits struct {
 	// SplitAfter is how many times a batch may fail before its rows, and not
 	// the network, come under suspicion.
 	SplitAfter int
-	// Repairs is how often gaps may send one row again.
+	// Repairs is how often gaps may send one row again. It then becomes stuck.
 	Repairs int
 	// History is how many attempts are remembered for one row.
 	History int
 	// KeepSent is how long a confirmed row is kept for re-upload.
 	KeepSent time.Duration
-	// BackfillEvery is how often the service is asked which runs it lacks,
-	// if AskEvery is zero or the service is too old for that question.
-	BackfillEvery time.Duration
 	// RequestTimeout ends a request that a half-open connection would hang.
 	RequestTimeout time.Duration
 	// Linger is how long a run's events wait for others to share their request.
 	// Zero sends each at once, which costs the service's owner far more.
 	Linger time.Duration
 	// AskEvery is how often an idle device asks whether the service has been
-	// restored from a backup. Zero also keeps uploads from asking.
+	// restored from a backup. With zero only uploads ask, which costs nothing.
 	AskEvery time.Duration
 	// ReportEvery is how often a device reports when nothing has changed. Zero
 	// switches reports off.
@@ -58,7 +55,6 @@ func Default() Limits {
 		Repairs:        3,
 		History:        20,
 		KeepSent:       72 * time.Hour,
-		BackfillEvery:  6 * time.Hour,
 		RequestTimeout: 30 * time.Second, // The service gives up after 25.
 		Linger:         30 * time.Second,
 		AskEvery:       24 * time.Hour,

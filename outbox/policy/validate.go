@@ -24,8 +24,8 @@ func (l Limits) Validate() error {
 		return errors.New("none of Repairs, KeepSent and MaxRetryAfter may be negative")
 	case min(l.Linger, l.AskEvery, l.ReportEvery) < 0:
 		return errors.New("none of Linger, AskEvery and ReportEvery may be negative")
-	case min(l.BackfillEvery, l.RequestTimeout) <= 0:
-		return errors.New("BackfillEvery and RequestTimeout must be positive")
+	case l.RequestTimeout <= 0:
+		return errors.New("RequestTimeout must be positive")
 	}
 	return nil
 }

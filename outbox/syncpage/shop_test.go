@@ -66,7 +66,7 @@ func (s *shop) launch() {
 	limits := policy.Default()
 	limits.Backoff = []time.Duration{10 * time.Millisecond, 10 * time.Millisecond, 10 * time.Millisecond, 10 * time.Millisecond, time.Hour}
 	var err error
-	s.box, err = outbox.Open(s.path, outbox.Options{Limits: limits})
+	s.box, err = outbox.Open(s.path, outbox.Options{Owner: outbox.Owner("acme", "north"), Limits: limits})
 	s.check(err)
 	s.uploader, err = outbox.NewUploader(s.box, outbox.UploaderOptions{URL: "http://" + s.address, Token: outbox.StaticToken(s.token)})
 	s.check(err)

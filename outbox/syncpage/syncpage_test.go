@@ -103,7 +103,7 @@ func TestABadRequestIsNamedAndChangesNothing(t *testing.T) {
 
 func TestHugeAndDeepRowsMakeSmallReplies(t *testing.T) {
 	s := newShop(t)
-	s.add(outbox.Sale, sale(strings.Repeat("ก", 400_000), goodTime))
+	s.add(outbox.Sale, sale(strings.Repeat("ก", 1000), strings.Repeat("ก", 400_000)))
 	s.add(outbox.Sale, `{"local_id":"deep","lines":`+strings.Repeat("[", 5000)+strings.Repeat("]", 5000)+`}`)
 	for _, c := range []struct {
 		path, says string

@@ -16,8 +16,6 @@ type Ack struct {
 	Rejected   []Rejection `json:"rejected"`
 	Retry      []string    `json:"retry"`
 	Gaps       []Gap       `json:"gaps"`
-	// Witnesses answers the request's witnesses, if it named any.
-	Witnesses WitnessAnswer `json:"witnesses,omitempty"`
 	History
 }
 
@@ -56,9 +54,8 @@ func ParseAck(body []byte) (Ack, error) {
 // CheckRequest asks which events of some runs the service lacks, and whether
 // some marks are part of its history.
 type CheckRequest struct {
-	Runs      []RunTail `json:"runs"`
-	Witnesses []Witness `json:"witnesses,omitempty"`
-	Marks     []string  `json:"marks,omitempty"`
+	Runs  []RunTail `json:"runs"`
+	Marks []string  `json:"marks,omitempty"`
 }
 
 // RunTail is the highest seq that a device wrote for a run.
@@ -69,7 +66,6 @@ type RunTail struct {
 
 // CheckReply answers a CheckRequest. Runs that lack nothing are left out.
 type CheckReply struct {
-	Gaps      []Gap         `json:"gaps"`
-	Witnesses WitnessAnswer `json:"witnesses,omitempty"`
+	Gaps []Gap `json:"gaps"`
 	History
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"math/big"
+	"net/url"
 	"os"
 	"path/filepath"
 	"slices"
@@ -33,14 +34,54 @@ type month struct {
 // amounts are the summed fields of a till record.
 type amounts struct{ Total, Quantity json.Number }
 
-func TestRealDataArrivesWholeThroughLostRepliesLoginPagesAndKills(t *testing.T) {
+// expectedShop is what expected-shop.json says of them.
+type expectedShop struct {
+	// Takings are by time zone, and then by date.
+	Takings map[string]map[string]day
+	Stock   map[string]stock
+}
+
+type day struct {
+	Date           string
+	Receipts       int
+	Total, Refunds json.Number
+}
+
+type stock struct {
+	ProductID string `json:"product_id"`
+	Quantity  json.Number
+	Movements int
+}
+
+func needRealData(t *testing.T) {
 	if *realData == "" {
 		t.Skip("the real data sets are not in the repository; give their folder with -real-data")
 	}
-	text, err := os.ReadFile(filepath.Join(*realData, "expected.json"))
-	var want expected
-	must(t, errors.Join(err, json.Unmarshal(text, &want)))
+}
 
+func readExpected[T any](t *testing.T, name string) (want T) {
+	t.Helper()
+	text, err := os.ReadFile(filepath.Join(*realData, name))
+	must(t, errors.Join(err, json.Unmarshal(text, &want)))
+	return want
+}
+
+func TestRealDataSurvivesBackupsRestoredInAnyOrder(t *testing.T) {
+	needRealData(t)
+	w := newWorld(t)
+	w.device.flags = []string{"--retry-for", "10m"}
+	u := startUpheaval(w, 120)
+	u.deliver(saleKind, inflate(t, "online-retail.sales.jsonl"))
+	u.deliver(movementKind, inflate(t, "online-retail.movements.jsonl"))
+	u.deliver(eventKind, inflate(t, "traffic-fines.events.jsonl"))
+	last := u.end()
+	requests, _ := w.proxy.tally()
+	t.Logf("%+v after %d requests", last, requests)
+	w.service.holdsRealData()
+}
+
+func TestRealDataArrivesWholeThroughLostRepliesLoginPagesAndKills(t *testing.T) {
+	needRealData(t)
 	w, dice := newWorld(t), newDice()
 	w.device.flags = []string{"--retry-for", "10m"}
 	o := ordeal{
@@ -52,8 +93,13 @@ func TestRealDataArrivesWholeThroughLostRepliesLoginPagesAndKills(t *testing.T) 
 	last := o.deliver(movementKind, inflate(t, "online-retail.movements.jsonl"), 20)
 	requests, _ := w.proxy.tally()
 	t.Logf("%+v after %d requests, %d runs and %d kills", last, requests, o.runs, o.kills)
+	w.service.holdsRealData()
+}
 
-	s := w.service
+// holdsRealData fails the test unless the service's figures are the expected ones.
+func (s *service) holdsRealData() {
+	t, want := s.T, readExpected[expected](s.T, "expected.json")
+	s.hasShopFigures(readExpected[expectedShop](t, "expected-shop.json"))
 	checkSum(t, list[amounts](s, s.reader, saleKind.route, saleKind.list),
 		func(a amounts) json.Number { return a.Total }, want.Retail.Sales, want.Retail.Total)
 	checkSum(t, list[amounts](s, s.reader, movementKind.route, movementKind.list),
@@ -73,20 +119,46 @@ func TestRealDataArrivesWholeThroughLostRepliesLoginPagesAndKills(t *testing.T) 
 	}
 }
 
+func (s *service) hasShopFigures(want expectedShop) {
+	same := func(a, b json.Number) bool { return exact(s.T, a).Cmp(exact(s.T, b)) == 0 }
+	for zone, wantDays := range want.Takings {
+		days := list[day](s, s.reader, "/v1/takings?from=2010-11-01&to=2010-12-31&tz="+url.QueryEscape(zone), "days")
+		for _, got := range days {
+			if want := wantDays[got.Date]; got.Receipts != want.Receipts || !same(got.Total, want.Total) || !same(got.Refunds, want.Refunds) {
+				s.Errorf("takings in %s are %+v, want %+v", zone, got, want)
+			}
+		}
+		if len(days) != len(wantDays) {
+			s.Errorf("%s has takings on %d days, want %d", zone, len(days), len(wantDays))
+		}
+	}
+	products := list[stock](s, s.reader, "/v1/stock", "stock")
+	for _, got := range products {
+		if want := want.Stock[got.ProductID]; got.Movements != want.Movements || !same(got.Quantity, want.Quantity) {
+			s.Errorf("stock is %+v, want %+v", got, want)
+		}
+	}
+	if len(products) != len(want.Stock) {
+		s.Errorf("%d products have stock, want %d", len(products), len(want.Stock))
+	}
+}
+
+func exact(t *testing.T, n json.Number) *big.Rat {
+	t.Helper()
+	value, ok := new(big.Rat).SetString(n.String())
+	if !ok {
+		t.Fatalf("%q is not a number", n)
+	}
+	return value
+}
+
 func checkSum(t *testing.T, records []amounts, field func(amounts) json.Number, wantCount int, wantSum json.Number) {
 	t.Helper()
-	exact := func(n json.Number) *big.Rat {
-		value, ok := new(big.Rat).SetString(n.String())
-		if !ok {
-			t.Fatalf("%q is not a number", n)
-		}
-		return value
-	}
 	sum := new(big.Rat)
 	for _, record := range records {
-		sum.Add(sum, exact(field(record)))
+		sum.Add(sum, exact(t, field(record)))
 	}
-	if len(records) != wantCount || sum.Cmp(exact(wantSum)) != 0 {
+	if len(records) != wantCount || sum.Cmp(exact(t, wantSum)) != 0 {
 		t.Errorf("%d records add up to %s, want %d and %s", len(records), sum.FloatString(2), wantCount, wantSum)
 	}
 }

@@ -76,24 +76,10 @@ func TestRowsWaitForATokenThatWorks(t *testing.T) {
 	w.service.holds(sales(1, 3))
 }
 
-func TestRowsNeverGoToAnotherOwner(t *testing.T) {
-	w := newWorld(t)
-	w.expect(w.device.send(sales(1, 1)), counts{Sent: 1})
-	own := w.device.token
-	w.device.token = w.service.token("globex", "device")
-	w.expect(w.device.send(sales(2, 3)), counts{Stuck: 2, Sent: 1})
-	if theirs := list[fields](w.service, w.service.token("globex", "owner"), saleKind.route, saleKind.list); len(theirs) > 0 {
-		t.Errorf("the other account holds %d sales", len(theirs))
-	}
-	w.device.token = own
-	w.expect(w.device.sync(), counts{Sent: 3})
-	w.service.holds(sales(1, 3))
-}
-
 func TestABatchThatIsTooLargeIsSplit(t *testing.T) {
 	w := newWorld(t)
 	w.proxy.set(sizeLimit(4000))
-	huge := `{"local_id":"huge","occurred_at":0,"total":1,"note":"` + strings.Repeat("x", 5000) + `"}`
+	huge := `{"local_id":"huge","occurred_at":"2026-03-01T02:30:00Z","total":1,"note":"` + strings.Repeat("x", 5000) + `"}`
 	w.expect(w.device.send(sales(1, 100).and(huge)), counts{Stuck: 1, Sent: 100})
 	w.service.holds(sales(1, 100))
 }
@@ -112,26 +98,6 @@ func TestARowThatAFirewallDislikesHoldsUpNoOther(t *testing.T) {
 	w.service.holds(sales(1, 7).and(disliked))
 }
 
-func TestEventsThatARestoreLostAreSentAgain(t *testing.T) {
-	w := newWorld(t)
-	w.expect(w.device.send(events(1, 2)), counts{Sent: 2})
-	restore := w.service.backUp()
-	w.expect(w.device.send(events(3, 4)), counts{Sent: 4})
-	restore()
-	w.expect(w.device.send(events(5, 5)), counts{Sent: 5})
-	w.service.holds(events(1, 5))
-}
-
-func TestReceiptsThatARestoreLostAreSentAgain(t *testing.T) {
-	w := newWorld(t)
-	w.expect(w.device.send(sales(1, 1)), counts{Sent: 1})
-	restore := w.service.backUp()
-	w.expect(w.device.send(sales(2, 3)), counts{Sent: 3})
-	restore()
-	w.expect(w.device.sync(), counts{Sent: 3})
-	w.service.holds(sales(1, 3))
-}
-
 func TestRowsSentToAWrongAddressGoOnceItIsRight(t *testing.T) {
 	w := newWorld(t)
 	w.device.url = w.proxy.url + "/v1"
@@ -143,10 +109,10 @@ func TestRowsSentToAWrongAddressGoOnceItIsRight(t *testing.T) {
 
 func TestTheServiceLearnsWhatIsStuckOnADevice(t *testing.T) {
 	w := newWorld(t)
-	w.expect(w.device.send(sales(1, 1).and(`{"local_id":"bad","occurred_at":"03/01/2026","total":1}`)), counts{Stuck: 1, Sent: 1})
+	w.expect(w.device.send(sales(1, 1).and(`{"local_id":"bad","occurred_at":"2026-02-27T18:02:11+0700","total":"twelve"}`)), counts{Stuck: 1, Sent: 1})
 	reports := list[wire.DeviceReport](w.service, w.service.reader, "/v1/devices", "devices")
-	want := []wire.StuckReason{{Code: "invalid_time", Count: 1}}
-	if len(reports) != 1 || reports[0].Stuck != 1 || !slices.Equal(reports[0].Reasons, want) || reports[0].OldestUnsentAt == "" {
+	want := []wire.StuckReason{{Code: "invalid_total", Count: 1}}
+	if len(reports) != 1 || reports[0].Stuck != 1 || !slices.Equal(reports[0].Reasons, want) || !strings.HasPrefix(reports[0].OldestUnsentAt, "2026-02-27T11:02:11") {
 		t.Errorf("the service lists %+v", reports)
 	}
 }

@@ -71,13 +71,23 @@ func (s *service) whileStopped(work func() error) {
 	s.start()
 }
 
-// backUp copies the data folder, and returns a function that puts the copy back.
+// backUp copies the data folder. It returns a function that restores the copy as
+// docs/operations.md says to, and that may be called any number of times.
 func (s *service) backUp() (restore func()) {
 	s.Helper()
 	backup := filepath.Join(s.TempDir(), "backup")
 	s.whileStopped(func() error { return os.CopyFS(backup, os.DirFS(s.folder)) })
 	return func() {
-		s.whileStopped(func() error { return errors.Join(os.RemoveAll(s.folder), os.Rename(backup, s.folder)) })
+		replaced := filepath.Join(s.TempDir(), "replaced")
+		s.whileStopped(func() error {
+			if err := errors.Join(os.Rename(s.folder, replaced), os.CopyFS(s.folder, os.DirFS(backup))); err != nil {
+				return err
+			}
+			if out, err := s.command("janitor", "--repeat-erasures", replaced).CombinedOutput(); err != nil {
+				return fmt.Errorf("repeat the erasures: %w\n%s", err, out)
+			}
+			return os.RemoveAll(replaced)
+		})
 	}
 }
 
@@ -85,8 +95,11 @@ func (s *service) backUp() (restore func()) {
 func list[Entry any](s *service, token, route, name string) []Entry {
 	s.Helper()
 	var all []Entry
-	for query := (url.Values{}); ; {
-		request, err := http.NewRequestWithContext(s.Context(), http.MethodGet, s.address.Load().String()+route+"?"+query.Encode(), nil)
+	path, rawQuery, _ := strings.Cut(route, "?")
+	query, err := url.ParseQuery(rawQuery)
+	must(s.T, err)
+	for {
+		request, err := http.NewRequestWithContext(s.Context(), http.MethodGet, s.address.Load().String()+path+"?"+query.Encode(), nil)
 		must(s.T, err)
 		request.Header.Set("Authorization", "Bearer "+token)
 		reply, err := http.DefaultClient.Do(request)

@@ -61,7 +61,7 @@ func newDevice(w *world, setup deviceSetup, dir string) *device {
 func (d *device) clock() time.Time { return d.now().Add(d.skew) }
 
 func (d *device) boot() {
-	opts := outbox.Options{Limits: policy.Default(), Now: d.clock, NewID: func() string { return d.nextID }}
+	opts := outbox.Options{Owner: outbox.FirstToSignIn, Limits: policy.Default(), Now: d.clock, NewID: func() string { return d.nextID }}
 	opts.Limits.BatchRows, opts.Limits.KeepSent = d.batchRows, d.keepSent
 	opts.Limits.AskEvery, opts.Limits.Linger = askEvery, d.linger
 	if d.knowsOwner {

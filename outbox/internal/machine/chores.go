@@ -2,8 +2,6 @@ package machine
 
 import "github.com/counterfoil/counterfoil/shared/wire"
 
-const statusNoContent = 204
-
 // Leave prepares the last pass of a command that is about to exit. That pass
 // reports a change at once and, if ask is true, looks for a restore.
 func (m *Machine) Leave(ask bool) {
@@ -16,15 +14,15 @@ func (m *Machine) Leave(ask bool) {
 // nextChore returns the ask or the report that is due, or the wait until one
 // is. held is true if the hold is keeping rows back.
 func (m *Machine) nextChore(now int64, view View, held bool) Action {
-	changed := m.Reported != nil && (view.Stuck != m.Reported.Stuck || m.Reported.Pending > 0 && view.Pending == 0)
+	news := m.Rules.ReportEvery > 0 && m.hasNews(view.Standing)
 	// A refused token would fail a chore too, and so would most outages. Once
 	// rows are stuck it is worth trying, since the fault may be in those rows.
-	if held && (m.Hold.Locked || view.Stuck == 0 && !changed) {
+	if held && (m.Hold.Locked || len(view.Standing.Reasons) == 0 && !news) {
 		return Action{Verb: Wait, Wait: day}
 	}
 	pause := m.Pause(now)
 	askWait, reportWait := int64(day), int64(day)
-	if len(m.witnesses()) > 0 && view.Kept > 0 {
+	if m.Rules.AskEvery > 0 && view.Kept {
 		askWait = max(pause, m.Ask.left(now))
 		if !m.AskSoon {
 			askWait = max(askWait, remaining(m.CheckedAt, min(m.Rules.AskEvery, m.Rules.KeepSent), now))
@@ -32,36 +30,24 @@ func (m *Machine) nextChore(now int64, view View, held bool) Action {
 	}
 	if m.Rules.ReportEvery > 0 {
 		reportWait = max(pause, m.Report.left(now))
-		if m.Reported != nil && !changed {
+		if m.Reported != nil && !news {
 			reportWait = max(reportWait, remaining(m.Reported.At, m.Rules.ReportEvery, now))
 		}
 	}
 	switch {
 	case askWait == 0:
-		return Action{Verb: Ask, Witnesses: m.witnesses()}
+		return Action{Verb: Ask, Marks: m.marksToName(view.Kept)}
 	case reportWait == 0:
-		return Action{Verb: Report, Pending: view.Pending, Stuck: view.Stuck}
+		return Action{Verb: Report}
 	}
 	return Action{Verb: Wait, Wait: min(askWait, reportWait)}
 }
 
-// SettleAsk takes in the reply to an Ask, and reports whether every kept row
-// must be queued again. Without a reply from the service, answer is WitnessesUnknown.
-func (m *Machine) SettleAsk(now int64, asked Action, answer wire.WitnessAnswer) (restored bool) {
-	m.Ask.done(now, answer != wire.WitnessesUnknown)
-	return m.noteAnswer(now, asked.Witnesses, answer)
-}
-
-// SettleReport takes in the status of the reply to a Report, or 0, and reports
-// whether the report needs no repeating.
-func (m *Machine) SettleReport(now int64, sent Action, status int) (delivered bool) {
-	// While uploads work, a 404 is an older service, which will never take the report.
-	delivered = status == statusNoContent || status == statusNotFound && m.Hold == nil
-	m.Report.done(now, delivered)
-	if delivered {
-		m.Reported = &Reported{At: now, Pending: sent.Pending, Stuck: sent.Stuck}
-	}
-	return delivered
+// SettleAsk takes in the answer to an Ask, or nil if none came, and reports
+// whether every kept row must be queued again.
+func (m *Machine) SettleAsk(now int64, asked Action, answer *wire.History) (restored bool) {
+	m.Ask.done(now, answer != nil)
+	return answer != nil && m.noteAnswer(now, asked.Marks, *answer)
 }
 
 func (c *Chore) left(now int64) int64 { return remaining(c.At, c.Wait, now) }

@@ -14,9 +14,9 @@ type Verb int
 // The verbs.
 const (
 	Wait   Verb = iota // End the pass.
-	Send               // Upload Rows, and name Witnesses.
-	Ask                // Ask about Witnesses.
-	Report             // Send a device report with Pending and Stuck.
+	Send               // Upload Rows, and name Marks.
+	Ask                // Ask about Marks.
+	Report             // Send a device report.
 )
 
 // Action is what to do next.
@@ -28,9 +28,8 @@ type Action struct {
 	// Probe is true if the one row is sent to learn whether the service works.
 	Probe bool
 	// Full is true if a limit, and not a lack of rows, ended the batch.
-	Full           bool
-	Witnesses      []wire.Witness
-	Pending, Stuck int
+	Full  bool
+	Marks []string
 }
 
 // Admit begins a pass. If the arrivals have waited long enough for company, it
@@ -41,18 +40,20 @@ func (m *Machine) Admit(now int64, arrivals []Row, newest int64) {
 	}
 	for _, row := range arrivals {
 		// The next probe is a new row, since an old one may be what fails.
-		lane := m.lane(row.Kind)
-		lane.Fresh, lane.AfterKey, lane.AfterRun = true, m.Admitted, ""
+		m.changeLane(row.Kind, func(lane *Lane) { lane.Fresh, lane.AfterKey, lane.AfterRun = true, m.Admitted, "" })
 	}
 	m.Admitted = newest
 }
 
-// Wake admits every row up to the newest key, and ends the hold's wait, except
-// for a Retry-After. The caller makes the rows that were set aside due.
+// Wake admits every row up to the newest key, and ends the lanes' pauses and the
+// hold's wait, except for a Retry-After. The caller makes the rows that were set aside due.
 func (m *Machine) Wake(newest int64) {
 	m.Admitted = newest
 	if m.Hold != nil {
 		m.Hold.Woken = true
+	}
+	for kind := range m.Lanes {
+		m.changeLane(kind, func(lane *Lane) { lane.Pause = nil })
 	}
 }
 
@@ -75,23 +76,16 @@ func (m *Machine) companyWait(now int64, arrivals []Row) int64 {
 
 // Next returns what to do now. It changes nothing.
 func (m *Machine) Next(now int64, view View) Action {
-	wait := int64(day)
-	next, held := -1, false
-	for turn := range Kinds {
-		i := (m.Turn + turn) % len(Kinds)
-		if len(view.Lanes[i].Rows) == 0 {
-			continue
-		}
-		if left := m.HoldWait(now, i); left > 0 {
-			wait, held = min(wait, left), true
-		} else if next < 0 || m.Lanes[i].Failures < m.Lanes[next].Failures {
-			next = i
+	if lane, due := m.nextLane(now, view); due {
+		return m.upload(lane, view.Kept)
+	}
+	wait, held := int64(day), false
+	for _, lane := range view.Lanes {
+		if len(lane.Rows) > 0 {
+			wait = min(wait, m.HoldWait(now, lane.Kind))
+			held = held || m.queueWait(now, lane.Kind) > 0
 		}
 	}
-	if next >= 0 {
-		return m.upload(now, next, view.Lanes[next])
-	}
-
 	chore := m.nextChore(now, view, held)
 	if chore.Verb != Wait {
 		return chore
@@ -106,8 +100,36 @@ func (m *Machine) Next(now int64, view View) Action {
 	return Action{Verb: Wait, Wait: wait}
 }
 
-// HoldWait returns how much longer the hold keeps a lane back.
-func (m *Machine) HoldWait(now int64, lane int) int64 {
+// UploadDue reports whether the next action is an upload.
+func (m *Machine) UploadDue(now int64, view View) bool {
+	_, due := m.nextLane(now, view)
+	return due
+}
+
+// nextLane returns the lane with the fewest failures among those that may
+// upload now. Equals take turns by name.
+func (m *Machine) nextLane(now int64, view View) (next LaneView, due bool) {
+	first := max(0, slices.IndexFunc(view.Lanes, func(lane LaneView) bool { return lane.Kind > m.Turn }))
+	for _, lane := range slices.Concat(view.Lanes[first:], view.Lanes[:first]) {
+		ready := len(lane.Rows) > 0 && m.HoldWait(now, lane.Kind) == 0
+		if ready && (!due || m.Lanes[lane.Kind].Failures < m.Lanes[next.Kind].Failures) {
+			next, due = lane, true
+		}
+	}
+	return next, due
+}
+
+// HoldWait returns how much longer the queue's hold, or its own pause, keeps a lane back.
+func (m *Machine) HoldWait(now int64, lane string) int64 {
+	wait := m.queueWait(now, lane)
+	if pause := m.Lanes[lane].Pause; pause != nil {
+		wait = max(wait, remaining(pause.At, pause.Wait, now))
+	}
+	return wait
+}
+
+// queueWait returns how much longer the queue's hold keeps a lane back.
+func (m *Machine) queueWait(now int64, lane string) int64 {
 	hold := m.Hold
 	if hold == nil {
 		return 0
@@ -130,12 +152,12 @@ func (m *Machine) Pause(now int64) int64 {
 }
 
 // Probing reports whether a lane's next upload is a probe.
-func (m *Machine) Probing(lane int) bool {
+func (m *Machine) Probing(lane string) bool {
 	return m.Lanes[lane].Failures > 0 || m.Hold != nil && m.Hold.Probe
 }
 
-func (m *Machine) upload(now int64, lane int, view LaneView) Action {
-	action := Action{Verb: Send, Probe: m.Probing(lane), Witnesses: m.witnesses()}
+func (m *Machine) upload(view LaneView, kept bool) Action {
+	action := Action{Verb: Send, Probe: m.Probing(view.Kind), Marks: m.marksToName(kept)}
 	switch {
 	case !action.Probe:
 		action.Rows = m.fill(view.Rows)
@@ -144,10 +166,6 @@ func (m *Machine) upload(now int64, lane int, view LaneView) Action {
 		action.Rows = []Row{*view.Probe}
 	default:
 		action.Rows = []Row{slices.MinFunc(view.Rows, func(a, b Row) int { return cmp.Compare(a.Attempts, b.Attempts) })}
-	}
-	// Storing a witness again would hide a restore if the reply were lost, so ask first.
-	if slices.ContainsFunc(action.Rows, m.isWitness) && m.Ask.left(now) == 0 {
-		return Action{Verb: Ask, Witnesses: action.Witnesses}
 	}
 	return action
 }

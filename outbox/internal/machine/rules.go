@@ -20,8 +20,6 @@ const (
 	minShrinkBytes = 16 << 10
 	// growAfter is how many quick, full batches double the batch size.
 	growAfter = 32
-	// maxWitnesses leaves room for the last accepted row and three later duplicates.
-	maxWitnesses = 4
 	// choreGap is the least time between two reports, or two asks.
 	choreGap = minute
 	// A chore that fails waits choreRetry longer each time, up to maxChoreRetry.
@@ -41,7 +39,7 @@ type Rules struct {
 	RequestTimeout int64
 	KeepSent       int64
 	Linger         int64
-	AskEvery       int64 // 0 switches witnesses off.
+	AskEvery       int64 // 0 switches asks off.
 	ReportEvery    int64 // 0 switches reports off.
 }
 

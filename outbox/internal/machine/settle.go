@@ -2,13 +2,14 @@ package machine
 
 import (
 	"slices"
+	"time"
 
 	"github.com/counterfoil/counterfoil/outbox/policy"
+	"github.com/counterfoil/counterfoil/shared/wire"
 )
 
 const (
 	statusBadRequest = 400
-	statusNotFound   = 404
 	statusTimeout    = 408
 	statusTooLarge   = 413
 	statusTooMany    = 429
@@ -26,6 +27,10 @@ type Reply struct {
 	Took int64
 	// RetryAfter is the wait that the reply asked for, or 0.
 	RetryAfter int64
+	// Waiting lists the kinds that have waiting rows.
+	Waiting []string
+	// Zone is the device's time zone.
+	Zone *time.Location
 }
 
 // Update is a row as an upload leaves it.
@@ -54,29 +59,25 @@ type Result struct {
 
 // Settle takes in the reply to a Send. random is a fresh draw, below RandomRange.
 func (m *Machine) Settle(now int64, sent Action, reply Reply, random int64) Result {
-	head := sent.Rows[0]
-	lane := m.lane(head.Kind)
-	m.Turn = (slices.Index(Kinds[:], head.Kind) + 1) % len(Kinds)
-	result := Result{Passed: passed(reply.Outcome), Restored: m.noteWitnesses(now, sent, reply.Outcome)}
+	kind := sent.Rows[0].Kind
+	m.Turn = kind
+	result := Result{Passed: passed(reply.Outcome)}
+	if reply.Answer != nil {
+		result.Restored = m.noteAnswer(now, sent.Marks, *reply.Answer)
+	} else if confirmsAny(reply.Outcome) {
+		m.addMark(wire.NoMark)
+	}
+	pause := m.Rules.retryAfter(reply.RetryAfter, random)
 	switch {
 	case result.Passed:
-		m.pass(lane, sent, reply)
+		m.pass(now, sent, reply)
 	case reply.Status == statusTooLarge && !reply.Acknowledged:
 		m.shrink(sent.Rows)
 	default:
-		failure := reply.Fates[slices.IndexFunc(reply.Fates, func(f policy.Fate) bool { return f.Verdict != policy.Park })]
-		result.Failure = &failure
-		result.Blamed = lane.Proven && !sent.Probe && head.Attempts+1 >= m.Rules.SplitAfter && rowsCanCause(failure, reply.Status)
-		last := sent.Rows[len(sent.Rows)-1]
-		lane.Proven, lane.AfterKey, lane.AfterRun = false, last.Key, last.RunID
-		if !result.Blamed {
-			m.holdQueue(now, lane, failure, reply, random)
-		} else if timedOut(reply) {
-			m.shrink(sent.Rows)
-		}
+		result.Failure, result.Blamed = m.fail(now, sent, reply, random)
 	}
 	// Even a reply that holds the queue for no other reason may ask for a pause.
-	if pause := m.Rules.retryAfter(reply.RetryAfter, random); pause > 0 && (result.Failure == nil || result.Blamed) {
+	if pause > 0 && (result.Failure == nil || result.Blamed) {
 		m.Hold = &Hold{
 			At: now, Random: random, RetryAfter: pause, Woken: true,
 			Status: reply.Status, Code: policy.CodeBusy, Message: "the last reply asked for a pause",
@@ -94,9 +95,12 @@ func (m *Machine) Settle(now int64, sent Action, reply Reply, random int64) Resu
 
 // passed reports whether an acknowledgment confirmed a row, or rejected them all.
 func passed(outcome policy.Outcome) bool {
-	confirmed := slices.ContainsFunc(outcome.Fates, func(f policy.Fate) bool { return f.Verdict == policy.Confirmed })
 	undecided := slices.ContainsFunc(outcome.Fates, func(f policy.Fate) bool { return f.Verdict != policy.Park })
-	return outcome.Acknowledged && (confirmed || !undecided)
+	return outcome.Acknowledged && (confirmsAny(outcome) || !undecided)
+}
+
+func confirmsAny(outcome policy.Outcome) bool {
+	return slices.ContainsFunc(outcome.Fates, func(f policy.Fate) bool { return f.Verdict == policy.Confirmed })
 }
 
 func refusal(failure policy.Fate) bool {
@@ -111,15 +115,19 @@ func rowsCanCause(failure policy.Fate, status int) bool {
 func timedOut(reply Reply) bool { return reply.TimedOut || reply.Status == statusTimeout }
 
 // pass ends the hold, and lets the batch size grow.
-func (m *Machine) pass(lane *Lane, sent Action, reply Reply) {
+func (m *Machine) pass(now int64, sent Action, reply Reply) {
+	kind := sent.Rows[0].Kind
+	if kind != wire.KindEvent && reply.Answer != nil {
+		m.noteDay(now, reply.Answer.Time, reply.Zone)
+	}
 	if m.Hold != nil && m.Hold.Refused {
-		m.Lanes = [3]Lane{} // The refusal was counted against every lane.
+		clear(m.Lanes) // The refusal was counted against every lane.
 	}
 	if m.Hold != nil {
 		m.Ask.forgive()
 		m.Report.forgive()
 	}
-	*lane = Lane{Proven: true}
+	m.changeLane(kind, func(lane *Lane) { *lane = Lane{Proven: true} })
 	m.Hold, m.Grace = nil, sent.Full
 	// A batch that took under a third of the timeout would fit it at twice the size.
 	if m.BatchBytes > 0 && sent.Full && 3*reply.Took < m.Rules.RequestTimeout {
@@ -141,8 +149,37 @@ func (m *Machine) shrink(rows []Row) {
 	}
 }
 
+// fail puts a failed upload down to its kind, its rows or the whole queue.
+func (m *Machine) fail(now int64, sent Action, reply Reply, random int64) (cause *policy.Fate, blamed bool) {
+	head, last := sent.Rows[0], sent.Rows[len(sent.Rows)-1]
+	failure := reply.Fates[slices.IndexFunc(reply.Fates, func(f policy.Fate) bool { return f.Verdict != policy.Park })]
+	proven := m.Lanes[head.Kind].Proven
+	m.changeLane(head.Kind, func(lane *Lane) { lane.Proven, lane.AfterKey, lane.AfterRun = false, last.Key, last.RunID })
+	switch {
+	case failure.Verdict == policy.Refused && failure.Code == wire.CodeUnknownKind:
+		m.pauseLane(now, head.Kind, failure, reply, random)
+	case proven && !sent.Probe && head.Attempts+1 >= m.Rules.SplitAfter && rowsCanCause(failure, reply.Status):
+		blamed = true
+		if timedOut(reply) {
+			m.shrink(sent.Rows)
+		}
+	default:
+		m.holdQueue(now, head.Kind, failure, reply, random)
+	}
+	return &failure, blamed
+}
+
+// pauseLane handles a refusal that concerns one kind alone.
+func (m *Machine) pauseLane(now int64, kind string, failure policy.Fate, reply Reply, random int64) {
+	m.changeLane(kind, func(lane *Lane) {
+		lane.Failures++
+		lane.Stuck = &Stuck{Through: m.Admitted, State: policy.Stalled, Code: failure.Code, Message: failure.Message}
+		lane.Pause = &Pause{At: now, Wait: max(m.Rules.backoff(lane.Failures, random), m.Rules.retryAfter(reply.RetryAfter, random))}
+	})
+}
+
 // holdQueue handles a failure that is not blamed on the rows.
-func (m *Machine) holdQueue(now int64, failed *Lane, failure policy.Fate, reply Reply, random int64) {
+func (m *Machine) holdQueue(now int64, failed string, failure policy.Fate, reply Reply, random int64) {
 	refused := refusal(failure)
 	forgiven := m.Grace && !refused && !timedOut(reply)
 	m.Grace = false
@@ -155,15 +192,21 @@ func (m *Machine) holdQueue(now int64, failed *Lane, failure policy.Fate, reply 
 	if m.Hold.Locked {
 		stuck.State = policy.Locked
 	}
-	for i := range m.Lanes {
-		lane := &m.Lanes[i]
-		lane.Fresh = false
-		if refused || lane == failed && !forgiven {
-			lane.Failures++
-			if refused || lane.Stuck != nil || lane.Failures >= m.Rules.StuckAfter {
-				lane.Stuck = &stuck
-			}
+	for kind := range m.Lanes {
+		m.changeLane(kind, func(lane *Lane) { lane.Fresh = false })
+	}
+	count := func(lane *Lane) {
+		lane.Failures++
+		if refused || lane.Stuck != nil || lane.Failures >= m.Rules.StuckAfter {
+			lane.Stuck = &stuck
 		}
+	}
+	if refused {
+		for _, kind := range reply.Waiting {
+			m.changeLane(kind, count)
+		}
+	} else if !forgiven {
+		m.changeLane(failed, count)
 	}
 }
 

@@ -3,19 +3,11 @@
 // request or a wait comes out. It has no clock, file or network.
 //
 // docs/protocol.md states the same rules in words, and the clients in other
-// languages are ports of this package. All times are whole milliseconds by the
-// device's clock.
+// languages are ports of this package. All times are whole milliseconds, by the
+// device's clock unless they say otherwise.
 package machine
 
-import (
-	"slices"
-
-	"github.com/counterfoil/counterfoil/outbox/policy"
-	"github.com/counterfoil/counterfoil/shared/wire"
-)
-
-// Kinds are the kinds of row, in the order in which they take turns.
-var Kinds = [3]string{wire.KindEvent, wire.KindSale, wire.KindMovement}
+import "github.com/counterfoil/counterfoil/outbox/policy"
 
 // Machine is the rules and the state that they work on. Its methods change
 // State, and the caller stores it.
@@ -30,11 +22,11 @@ type Machine struct {
 type State struct {
 	// Admitted is the highest key that may be sent. Later rows wait for company.
 	Admitted int64 `json:"admitted"`
-	// Lanes has an entry for each of Kinds.
-	Lanes [3]Lane `json:"lanes"`
-	// Turn is the index of the lane that goes first among equals.
-	Turn int   `json:"turn"`
-	Hold *Hold `json:"hold"`
+	// Lanes are by kind. A kind that is left out has the zero Lane.
+	Lanes map[string]Lane `json:"lanes"`
+	// Turn is the kind that was uploaded last. The next name goes first among equals.
+	Turn string `json:"turn"`
+	Hold *Hold  `json:"hold"`
 	// Grace is true after a full batch has passed. One failure is then forgiven.
 	Grace bool `json:"grace"`
 
@@ -43,26 +35,28 @@ type State struct {
 	// QuickBatches counts the full batches that passed quickly at that size.
 	QuickBatches int `json:"quickBatches"`
 
-	// Witnesses are the rows that the service stored last. If it lacks one, it
-	// has been restored from a backup.
-	Witnesses []wire.Witness `json:"witnesses"`
+	// Marks name the points of the service's history that cover the confirmed
+	// rows. If the service has lost one, it has been restored from a backup.
+	Marks []string `json:"marks"`
 	// CheckedAt is when the service last answered about them.
 	CheckedAt int64 `json:"checkedAt"`
+	// VouchedAt is when it last held them all, by its own clock.
+	VouchedAt int64 `json:"vouchedAt"`
 	// AskSoon is true if they are to be asked about, however recent CheckedAt is.
-	AskSoon bool `json:"askSoon"`
-	// OlderService is true if the service ignored the question.
-	OlderService bool  `json:"olderService"`
-	Ask          Chore `json:"ask"`
+	AskSoon bool  `json:"askSoon"`
+	Ask     Chore `json:"ask"`
 
-	// Reported is the last device report that was delivered, or nil.
+	// Reported is the last device report that was delivered, or nil if a new one is due.
 	Reported *Reported `json:"reported"`
 	Report   Chore     `json:"report"`
+	// Day is the device's date at the last upload of records, as 2026-03-01.
+	Day string `json:"day"`
 }
 
 // Lane is the state of one kind of row. Each kind has its own route, which can
 // fail while the others work.
 type Lane struct {
-	// Failures counts the lane's uploads that have held the queue since one passed.
+	// Failures counts the lane's uploads that have held it or the queue since one passed.
 	Failures int `json:"failures"`
 	// Proven is true if the lane's last upload passed.
 	Proven bool `json:"proven"`
@@ -72,6 +66,14 @@ type Lane struct {
 	AfterKey int64  `json:"afterKey"`
 	AfterRun string `json:"afterRun"`
 	Stuck    *Stuck `json:"stuck"`
+	// Pause keeps this lane alone back, because the service does not know its kind.
+	Pause *Pause `json:"pause"`
+}
+
+// Pause is a wait that began at At.
+type Pause struct {
+	At   int64 `json:"at"`
+	Wait int64 `json:"wait"`
 }
 
 // Stuck says that a lane's waiting rows up to a key show as stuck, and why.
@@ -111,20 +113,12 @@ type Chore struct {
 	Failures int   `json:"failures"`
 }
 
-// Reported is what a device report said, and when.
-type Reported struct {
-	At      int64 `json:"at"`
-	Pending int   `json:"pending"`
-	Stuck   int   `json:"stuck"`
-}
-
 // Row is what the machine knows of a waiting row: one that is not sent, parked
 // or decided by a person.
 type Row struct {
 	// Key grows with each row added, and is never reused.
 	Key             int64
 	Kind, ID, RunID string
-	Seq             int
 	Bytes           int64
 	QueuedAt        int64
 	// Finishes is true for a RunFinished event.
@@ -142,16 +136,19 @@ type Row struct {
 type View struct {
 	// Arrivals are the first BatchRows waiting rows with a key over Admitted, by key.
 	Arrivals []Row
-	// Lanes has an entry for each of Kinds.
-	Lanes [3]LaneView
+	// Lanes has an entry for each kind with waiting rows, by name.
+	Lanes []LaneView
 	// NextDue is the wait until the first row that was set aside is due, or 0 if none is set aside.
 	NextDue int64
-	// Pending and Stuck are the counts on the badge. Kept counts the confirmed rows that are not yet pruned.
-	Pending, Stuck, Kept int
+	// Kept is true if there are confirmed rows that are not yet pruned.
+	Kept bool
+	// Standing is needed only if no upload is due: see [Machine.UploadDue].
+	Standing Standing
 }
 
 // LaneView holds rows of one kind that are admitted and due.
 type LaneView struct {
+	Kind string
 	// Rows are the first BatchRows of them, by halvings and then by key.
 	Rows []Row
 	// Probe is the first of them with no halvings, by key, after the lane's AfterKey
@@ -159,7 +156,15 @@ type LaneView struct {
 	Probe *Row
 }
 
-func (m *Machine) lane(kind string) *Lane { return &m.Lanes[slices.Index(Kinds[:], kind)] }
+// changeLane changes the lane of one kind.
+func (m *Machine) changeLane(kind string, change func(*Lane)) {
+	if m.Lanes == nil {
+		m.Lanes = map[string]Lane{}
+	}
+	lane := m.Lanes[kind]
+	change(&lane)
+	m.Lanes[kind] = lane
+}
 
 // remaining returns what is left of a wait that began at start. It is 0 once
 // the clock has gone back past the start, since catching up could take years.

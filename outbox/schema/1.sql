@@ -1,4 +1,4 @@
--- Version 1 of an outbox file. Times are milliseconds since 1970 by the
+-- Version 1 of an outbox file, which 2.sql builds on. Times are milliseconds since 1970 by the
 -- device's clock, and states are those of the policy package.
 
 CREATE TABLE queued_events (

@@ -1,0 +1,128 @@
+package outbox
+
+import (
+	"cmp"
+	"database/sql"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/counterfoil/counterfoil/outbox/internal/machine"
+	"github.com/counterfoil/counterfoil/outbox/policy"
+	"github.com/counterfoil/counterfoil/shared/wire"
+)
+
+// unsentRows selects the pending and stuck rows, by kind and age.
+const unsentRows = `queued_events INDEXED BY by_age WHERE state IN ('pending', 'stalled', 'locked', 'rejected')`
+
+// standing reads what decides whether a report is due. It reads no row's body.
+func (db *database) standing(byState stateCounts) (machine.Standing, error) {
+	s := machine.Standing{
+		Pending: byState.shown().Pending, Discards: byState[policy.Discarded],
+		Reasons: map[string]int{}, Oldest: map[string]int64{},
+	}
+	var code string
+	var n int
+	err := db.each(`SELECT code, count(*) FROM queued_events INDEXED BY by_code WHERE state IN ('stalled', 'locked', 'rejected') GROUP BY code`,
+		nil, []any{&code, &n}, func() error {
+			s.Reasons[cmp.Or(cutChars(code, wire.MaxReportCodeChars), "unknown")] += n
+			return nil
+		})
+	// Each step finds the next kind's oldest row, since an unknown age sorts first.
+	for kind, more := "", err == nil; more; {
+		var age sql.NullInt64
+		if more, err = db.first(`SELECT kind, age FROM `+unsentRows+` AND kind > ? ORDER BY kind, age`, []any{kind}, &kind, &age); more {
+			s.Oldest[kind] = cmp.Or(age.Int64, machine.UnknownAge)
+		}
+	}
+	return s, err
+}
+
+// describe fills in the part of a report that comes from the file, and returns
+// what the machine is to remember of it.
+func (db *database) describe(rules machine.Rules, now time.Time, report *wire.DeviceReport) (said machine.Reported, err error) {
+	byState, err := db.countByState()
+	if err != nil {
+		return said, err
+	}
+	standing, err := db.standing(byState)
+	if err != nil {
+		return said, err
+	}
+	report.Clock = now.Format("2006-01-02T15:04:05.000Z07:00")
+	report.Pending, report.Stuck = standing.Pending, byState.shown().Stuck
+	report.Reasons = commonestReasons(standing.Reasons)
+	if ages := slices.Collect(maps.Values(standing.Oldest)); len(ages) > 0 && !slices.Contains(ages, machine.UnknownAge) {
+		report.OldestUnsentAt = formatMillis(slices.Min(ages))
+	}
+	if report.Unsent, err = db.unsentByKind(standing.Oldest); err != nil {
+		return said, err
+	}
+	if report.Discarded, err = db.discardedRecords(); err != nil {
+		return said, err
+	}
+	report.Kinds, err = db.kindsHeld(rules)
+	return standing.AsOf(now.UnixMilli()), err
+}
+
+func formatMillis(millis int64) string { return wire.FormatTime(time.UnixMilli(millis)) }
+
+// atMost returns the first n items.
+func atMost[T any](items []T, n int) []T { return items[:min(len(items), n)] }
+
+func commonestReasons(counts map[string]int) (reasons []wire.StuckReason) {
+	for code, n := range counts {
+		reasons = append(reasons, wire.StuckReason{Code: code, Count: n})
+	}
+	slices.SortFunc(reasons, func(a, b wire.StuckReason) int { return cmp.Or(b.Count-a.Count, cmp.Compare(a.Code, b.Code)) })
+	return atMost(reasons, wire.MaxReportReasons)
+}
+
+func (db *database) unsentByKind(oldest map[string]int64) (unsent []wire.UnsentRows, err error) {
+	var rows wire.UnsentRows
+	err = db.each(`SELECT kind, count(*) FROM `+unsentRows+` GROUP BY kind ORDER BY kind LIMIT ?`,
+		[]any{wire.MaxReportKinds}, []any{&rows.Kind, &rows.Count}, func() error {
+			if rows.OldestAt = ""; oldest[rows.Kind] != machine.UnknownAge {
+				rows.OldestAt = formatMillis(oldest[rows.Kind])
+			}
+			unsent = append(unsent, rows)
+			return nil
+		})
+	return unsent, err
+}
+
+// discardedRecords dates the latest discarded records one by one, latest first,
+// and then the rest of each kind together.
+func (db *database) discardedRecords() (discarded []wire.DiscardedRecords, err error) {
+	var entry wire.DiscardedRecords
+	var from, to int64
+	err = db.each(`WITH dated AS (
+			SELECT key, kind, coalesce(occurred_at, queued_at) AS at FROM queued_events `+stateFilters[Discarded]+` AND kind <> 'event'
+		), ranked AS (
+			SELECT kind, at, min(row_number() OVER (ORDER BY at DESC, key DESC), ?1 + 1) AS place FROM dated
+		) SELECT kind, count(*), min(at), max(at) FROM ranked GROUP BY place, kind ORDER BY place, kind LIMIT ?1 + ?2`,
+		[]any{wire.MaxReportDiscards, wire.MaxReportKinds}, []any{&entry.Kind, &entry.Count, &from, &to}, func() error {
+			entry.From, entry.To = formatMillis(from), formatMillis(to)
+			discarded = append(discarded, entry)
+			return nil
+		})
+	return discarded, err
+}
+
+// kindsHeld returns the kinds of row that the file has held, and remembers them
+// for when their rows are pruned.
+func (db *database) kindsHeld(rules machine.Rules) (kinds []string, err error) {
+	err = db.remember(rules, func(m *memory) error {
+		var kind string
+		err := db.each(`SELECT DISTINCT kind FROM queued_events`, nil, []any{&kind}, func() error {
+			if Kind(kind).Check() == nil && !slices.Contains(m.Kinds, kind) {
+				m.Kinds = append(m.Kinds, kind)
+			}
+			return nil
+		})
+		slices.Sort(m.Kinds)
+		kinds = atMost(m.Kinds, wire.MaxReportKinds)
+		return err
+	})
+	return kinds, err
+}
