@@ -17,36 +17,36 @@ func (a archive) Put(ctx context.Context, name string, data []byte) error {
 		return err
 	}
 	if invocationOf(ctx) == nil || !a.strikes(archiveFailing) {
-		return a.archive.Put(sound, name, data)
+		return a.storageOf(ctx).archive.Put(sound, name, data)
 	}
 	e := a.active[archiveFailing]
-	if _, err := a.archive.Get(sound, name); errors.Is(err, store.ErrNoObject) && e.chance(0.5) {
+	if _, err := a.storageOf(ctx).archive.Get(sound, name); errors.Is(err, store.ErrNoObject) && e.chance(0.5) {
 		a.meet(shortArchiveWrite)
-		return a.archive.Put(sound, name, data[:len(data)/2])
+		return a.storageOf(ctx).archive.Put(sound, name, data[:len(data)/2])
 	}
 	data = bytes.Clone(data)
-	return a.timeOut(ctx, e, func() error { return a.archive.Put(sound, name, data) })
+	return a.timeOut(ctx, e, func() error { return a.storageOf(ctx).archive.Put(sound, name, data) })
 }
 
 func (a archive) Get(ctx context.Context, name string) ([]byte, error) {
 	if err := a.call(ctx, "archive get", store.Key{Partition: name}); err != nil {
 		return nil, err
 	}
-	return a.archive.Get(sound, name)
+	return a.storageOf(ctx).archive.Get(sound, name)
 }
 
 func (a archive) List(ctx context.Context, prefix, after string, limit int) ([]string, error) {
 	if err := a.call(ctx, "archive list", store.Key{Partition: prefix}); err != nil {
 		return nil, err
 	}
-	return a.archive.List(sound, prefix, after, limit)
+	return a.storageOf(ctx).archive.List(sound, prefix, after, limit)
 }
 
 func (a archive) Delete(ctx context.Context, name string) error {
 	if err := a.call(ctx, "archive delete", store.Key{Partition: name}); err != nil {
 		return err
 	}
-	remove := func() error { return a.archive.Delete(sound, name) }
+	remove := func() error { return a.storageOf(ctx).archive.Delete(sound, name) }
 	if invocationOf(ctx) != nil && a.strikes(archiveFailing) {
 		return a.timeOut(ctx, a.active[archiveFailing], remove)
 	}

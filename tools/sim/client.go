@@ -49,9 +49,17 @@ func (c *cloud) inspector() client {
 	return func(method, target, body string) reply { return c.serve(sound, method, target, c.admin, []byte(body)) }
 }
 
-// customer meets the same faults and races as every other request.
+// customer meets the same faults and races as every other request. A restore
+// fails all its further calls, so that no judgment mixes two tables.
 func (c *cloud) customer() client {
-	return func(method, target, body string) reply { return c.invokeAPI(method, target, c.admin, []byte(body)) }
+	switches := c.operator.switches
+	return func(method, target, body string) reply {
+		r := c.invokeAPI(method, target, c.admin, []byte(body))
+		if c.operator.switches != switches {
+			return reply{status: http.StatusServiceUnavailable}
+		}
+		return r
+	}
 }
 
 func (call client) change(method, target, body string) error {
@@ -84,6 +92,8 @@ type heldRecord struct {
 	LocalID    string    `json:"local_id"`
 	Erased     bool      `json:"erased"`
 	ReceivedAt time.Time `json:"received_at"`
+	// Voided is an object if the owner has voided it. A till may send a field of that name too.
+	Voided json.RawMessage `json:"voided"`
 }
 
 type bill struct {

@@ -38,12 +38,12 @@ var rules = summary.Rules{MaxSteps: 12, FailedShareMinSteps: 3, MaxNodeRepeats: 
 // cloud is the production service, on storage and a queue that fail.
 type cloud struct {
 	*world
-	dice    dice
-	active  episodes
-	table   *table
-	archive *memstore.Archive
-	tokens  auth.Config
-	admin   http.Header
+	dice     dice
+	active   episodes
+	live     *storage // What a function that begins now works on.
+	storages int      // How many there have been.
+	tokens   auth.Config
+	admin    http.Header
 
 	api      http.Handler
 	deriver  *derive.Deriver
@@ -51,21 +51,20 @@ type cloud struct {
 	receiver *receiver
 	// trueTimes has the true time of each wrong reading of the clock, by its milliseconds.
 	trueTimes map[int64]time.Time
-	running   int          // Functions at work now.
 	batch     *[]store.Run // Messages that a deriver is about to get.
 }
 
 func newCloud(w *world) *cloud {
 	c := &cloud{
-		world: w, dice: newDice(w.seed, 1), archive: memstore.NewArchive(),
+		world: w, dice: newDice(w.seed, 1),
 		tokens: auth.Config{Secrets: []string{"a secret that only the simulator uses"}, Now: w.now},
 	}
 	c.trueTimes = map[int64]time.Time{}
-	c.table, c.receiver = newTable(c), &receiver{cloud: c, handled: map[string]announcement{}}
+	c.live, c.receiver = c.newStorage(memstore.NewTable(), memstore.NewArchive()), &receiver{cloud: c, handled: map[string]announcement{}}
 	verifier, err := auth.New(c.tokens)
 	w.ok(err)
 	config := service.Config{
-		Table: c.table, Archive: archive{c}, Waker: c, Verifier: verifier, Rules: rules,
+		Table: table{c}, Archive: archive{c}, Waker: c, Verifier: verifier, Rules: rules,
 		Retention: w.retention, Lag: w.lag, Now: c.clock, Sleep: c.pause, Concurrency: 1,
 		Webhooks: w.webhooks, NoticeWaker: c.receiver,
 	}
@@ -99,6 +98,7 @@ func (c *cloud) strikes(fault Condition) bool {
 // context are the simulator's own, and are instant and sound.
 type invocation struct {
 	name     string
+	storage  *storage
 	deadline time.Duration
 	cancel   context.CancelFunc
 	calls    int
@@ -117,12 +117,13 @@ func invocationOf(ctx context.Context) *invocation {
 func (c *cloud) invoke(name string, life time.Duration, function func(context.Context)) bool {
 	ctx, cancel := context.WithCancel(context.Background())
 	defer cancel()
-	inv := &invocation{name: name, deadline: c.elapsed + life, cancel: cancel}
-	c.running++
+	inv := &invocation{name: name, storage: c.live, deadline: c.elapsed + life, cancel: cancel}
 	function(context.WithValue(ctx, invocationKey{}, inv))
-	c.running--
-	return !inv.killed && !c.stopped && !c.strikes(functionKilled)
+	return !inv.killed && !c.isStopped(inv) && !c.stopped && !c.strikes(functionKilled)
 }
+
+// isStopped reports whether a function's process was stopped for a restore. On AWS it runs on, with the old table.
+func (c *cloud) isStopped(inv *invocation) bool { return c.isServe() && inv.storage != c.live }
 
 // pause is the service's sleep, which ends at the function's deadline.
 func (c *cloud) pause(ctx context.Context, wait time.Duration) error {
@@ -130,7 +131,7 @@ func (c *cloud) pause(ctx context.Context, wait time.Duration) error {
 	if inv == nil {
 		return nil
 	}
-	if inv.killed || !c.sleep(max(0, min(wait, inv.deadline-c.elapsed))) {
+	if inv.killed || !c.sleep(max(0, min(wait, inv.deadline-c.elapsed))) || c.isStopped(inv) {
 		inv.killed = true
 		inv.cancel()
 		return errGone

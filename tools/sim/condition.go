@@ -16,6 +16,7 @@ const (
 	clockJumped
 	tokenExpired
 	otherUser
+	changesHands
 	resent
 	slowLink
 	wrongAddress
@@ -38,6 +39,7 @@ const (
 	accountErased
 	recordVoided
 	serverClockJumped
+	backedUp
 	restored
 	receiverFailing
 
@@ -64,6 +66,7 @@ const (
 	rowRejected
 	rowPruned
 	rowLostToRestore
+	wentBack
 	tooSlow
 	webhookHandled
 	webhookReplyLost
@@ -85,7 +88,8 @@ var conditionNames = [conditions]string{
 	transactionConflict: "transaction conflict", indexLagging: "lagging index", archiveFailing: "archive write failed",
 	janitorDown: "janitor down", janitorsOverlap: "janitors overlap", rebuilt: "rebuild", checked: "rebuild check",
 	runErased: "run erased", accountErased: "account erased", serverClockJumped: "server's clock jump",
-	restored: "backup and restore", recordVoided: "till record voided",
+	backedUp: "backup", restored: "restore", wentBack: "back to the other table",
+	changesHands: "device changed hands before its first acknowledgment", recordVoided: "till record voided",
 
 	requestLost: "request lost", requestDelayed: "request delayed", requestDoubled: "request doubled",
 	replyLost: "reply lost", replyCut: "reply cut short", proxyRefused: "proxy refused", workKilled: "upload killed midway",

@@ -28,15 +28,18 @@ type device struct {
 	active episodes
 	path   string
 
-	app      *process // Nil while it is down.
-	waiting  []write  // What the app will write once it is up again.
-	skew     time.Duration
-	signIns  int
-	token    string
-	nextID   string
-	steps    int
-	inFlight int    // Its requests that the service is working on.
-	lastAck  []byte // For a cache on the way to repeat.
+	app         *process // Nil while it is down.
+	waiting     []write  // What the app will write once it is up again.
+	skew        time.Duration
+	hasJumped   bool // Its clock has been wrong.
+	signIns     int
+	token       string
+	accountOf   map[string]string // By the Authorization header of each token.
+	nextID      string
+	steps       int
+	inFlight    int    // Its requests that the service is working on.
+	hasUploaded bool   // A request with rows has left.
+	lastAck     []byte // For a cache on the way to repeat.
 }
 
 // process is one life of the app.
@@ -50,7 +53,7 @@ type process struct {
 
 func newDevice(w *world, setup deviceSetup, dir string) *device {
 	d := &device{
-		world: w, deviceSetup: setup, ledger: ledger{byID: map[string]*entry{}},
+		world: w, deviceSetup: setup, ledger: ledger{byID: map[string]*entry{}}, accountOf: map[string]string{},
 		dice: newDice(w.seed, uint64(10+len(w.fleet))), path: filepath.Join(dir, setup.name),
 	}
 	d.signIn()
@@ -144,11 +147,14 @@ func (d *device) react(e *episode, begins bool) {
 		}
 	case c == clockJumped && begins:
 		d.meet(c)
-		d.skew = e.jump
+		d.skew, d.hasJumped = e.jump, true
 	case c == clockJumped:
 		d.skew = 0
-	case c == otherUser && begins && !d.knowsOwner && !d.everSent:
-		d.active[c] = nil // Such an outbox rightly gives its rows to whoever is signed in.
+	case c == otherUser && begins && !d.knowsOwner && !d.hasUploaded:
+		d.active[c] = nil // The other user may rightly be the first to sign in.
+	case c == otherUser && begins:
+		d.mustRefuseStranger()
+		d.signIn()
 	case c == otherUser, c == tokenExpired:
 		d.signIn()
 	case d.app == nil:
@@ -177,6 +183,7 @@ func (d *device) signIn() {
 	d.signIns++
 	who.Subject = fmt.Sprintf("%s, sign-in %d", d.name, d.signIns)
 	d.token = d.cloud.sign(who, expires)
+	d.accountOf["Bearer "+d.token] = who.Account
 }
 
 func (d *device) currentToken(_ context.Context, refused string) (string, error) {
@@ -201,6 +208,9 @@ func (d *device) write(w write) {
 	}
 	if w.rival != nil && !w.rival.confirmed {
 		return
+	}
+	if w.rival != nil && d.restores {
+		w.rival.contested, w.rows[0].contested = true, true
 	}
 	d.logf("%s: queues %d rows, from %v", d.name, len(w.rows), w.rows[0])
 	var err error

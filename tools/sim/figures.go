@@ -16,9 +16,10 @@ import (
 // trade is what a till's row says, and what the owner has done about it.
 type trade struct {
 	worth
-	currency string // As it must be reported.
-	product  string
-	voided   bool // The owner has begun to void it, and goes on until that is confirmed.
+	currency      string // As it must be reported.
+	product       string
+	voided        bool // The owner has begun to void it, and goes on until that is confirmed, or the row is gone.
+	voidConfirmed bool
 }
 
 // worth is an amount as a till spells it, and as it must be added.
@@ -140,10 +141,14 @@ func (o *operator) voidLatest(e *episode) bool {
 	if r == nil {
 		return true
 	}
-	r.voided = true
-	return o.cloud.customer().void(r) == nil
+	if r.voided = true; o.cloud.customer().void(r) == nil {
+		r.voidConfirmed = true
+		return true
+	}
+	// A row that a restore has taken may never come back, if a person has decided it.
+	return !r.stored && (r.mayBeGone || slices.ContainsFunc(o.decisions, func(d decision) bool { return d.row == r }))
 }
 
 func (call client) void(r *row) error {
-	return call.change(http.MethodPost, strings.Replace(r.shelf(), ":push", ":void", 1), fmt.Sprintf(`{"local_id":%q}`, r.id))
+	return call.change(http.MethodPost, strings.Replace(r.shelf(), ":push", ":void", 1), fmt.Sprintf(`{"local_id":%q,"note":%q}`, r.id, recordSecret(r)))
 }

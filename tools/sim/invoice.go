@@ -86,10 +86,13 @@ func (w *world) verifyUsage(arrivals map[*row]arrival) {
 	for _, run := range w.runs {
 		rows := slices.DeleteFunc(w.validRows(), func(r *row) bool { return r.kind != outbox.Event || r.run() != run })
 		starts := slices.DeleteFunc(slices.Clone(rows), func(r *row) bool { return r.eventType != "RunStarted" })
-		lowest := slices.MinFunc(starts, func(a, b *row) int { return cmp.Compare(a.seq, b.seq) })
-		earliest := slices.MinFunc(starts, func(a, b *row) int {
-			return w.cloud.trueTime(arrivals[a].at).Compare(w.cloud.trueTime(arrivals[b].at))
-		})
+		var lowest, earliest *row
+		if len(starts) > 0 {
+			lowest = slices.MinFunc(starts, func(a, b *row) int { return cmp.Compare(a.seq, b.seq) })
+			earliest = slices.MinFunc(starts, func(a, b *row) int {
+				return w.cloud.trueTime(arrivals[a].at).Compare(w.cloud.trueTime(arrivals[b].at))
+			})
+		}
 		for _, r := range rows {
 			occurred.add(r, r.occurred, r == lowest)
 			received.add(r, arrivals[r].at, r == earliest)

@@ -12,11 +12,10 @@ import (
 
 // ledger is what the simulator knows of one outbox, without trusting it.
 type ledger struct {
-	entries  []*entry
-	byID     map[string]*entry
-	unsent   int
-	stuck    int
-	everSent bool
+	entries []*entry
+	byID    map[string]*entry
+	unsent  int
+	stuck   int
 }
 
 type entry struct {
@@ -31,7 +30,7 @@ func (d *device) enterRows(rows []*row) {
 		e := &entry{row: r, queued: true}
 		d.entries, d.byID[r.id] = append(d.entries, e), e
 		if d.unsent++; !slices.Contains(d.rows, r) {
-			d.rows = append(d.rows, r)
+			d.rows, r.queuedAt = append(d.rows, r), d.now()
 		}
 	}
 }
@@ -69,21 +68,26 @@ func (d *device) audit(moved bool) {
 			if !e.acknowledged {
 				d.fail(sentIsHeld, "%s: %v %s, but no acknowledgment named it", d.name, e.row, d.fateOf(e))
 			}
-			if d.everSent = true; e.stored || !e.lost { // A restore may have come between its acknowledgment and this audit.
+			if e.stored || !e.lost { // A restore may have come between its acknowledgment and this audit.
 				left, e.confirmed = append(left, e.row), true
 			}
 			d.met[rowSent]++
 		}
 		e.queued = queued[e.id]
 	}
-	d.ok(d.mustHold(d.cloud.inspector(), left))
+	// Until a restore's erasures and expiries are repeated, the table may name objects that have gone.
+	if err := d.mustHold(d.cloud.inspector(), left); !d.restores {
+		d.ok(err)
+	}
 }
+
+const vanished = "has vanished"
 
 func (d *device) fateOf(e *entry) string {
 	if slices.ContainsFunc(d.list(outbox.Sent), func(r outbox.Row) bool { return r.ID == e.id }) {
 		return "is marked as sent"
 	}
-	return "has vanished"
+	return vanished
 }
 
 // undrained says what keeps the queue from holding exactly the invalid rows, or "".
@@ -94,20 +98,38 @@ func (d *device) undrained() string {
 	parked := map[string]bool{}
 	for _, r := range append(d.list(outbox.Pending), d.list(outbox.Stuck)...) {
 		e := d.byID[r.ID]
-		if e.rejection == "" || r.Detail != policy.Rejected || r.Code != e.rejection || r.Error == "" {
+		if want := e.expectedCode(); want == "" || r.Detail != policy.Rejected || r.Code != want || r.Error == "" {
 			return fmt.Sprintf("%v is %s after %d attempts (%s: %s)", e.row, r.Detail, r.Attempts, r.Code, r.Error)
 		}
 		parked[r.ID] = true
 	}
 	for _, e := range d.entries {
-		if e.rejection != "" && !parked[e.id] {
+		if e.rejection != "" && !parked[e.id] && !e.contested {
 			return fmt.Sprintf("%v is invalid (%s), but is not stuck", e.row, e.rejection)
 		}
-		if e.lost && !e.stored {
+		if e.lost && !e.stored && !parked[e.id] && !d.rightlyPruned(e) {
 			return fmt.Sprintf("%v was lost in a restore, and has not been sent again", e.row)
 		}
 	}
 	return ""
+}
+
+// expectedCode is the only code with which the row may be parked, or "".
+func (r *row) expectedCode() string {
+	if r.contested {
+		return "conflict"
+	}
+	return r.rejection
+}
+
+// rightlyPruned reports whether a row has gone from an outbox whose clock and the
+// service's were both wrong. Only then can both have said that it was 72 hours old.
+func (d *device) rightlyPruned(e *entry) bool {
+	if !d.hasJumped || d.met[serverClockJumped] == 0 || d.fateOf(e) != vanished {
+		return false
+	}
+	e.mayBeGone = true
+	return true
 }
 
 // retire takes a drained device out of the schedule.

@@ -2,6 +2,7 @@ package sim
 
 import (
 	"bytes"
+	"cmp"
 	"compress/gzip"
 	"context"
 	"encoding/json"
@@ -40,8 +41,9 @@ type trip struct {
 
 // RoundTrip implements http.RoundTripper.
 func (l link) RoundTrip(req *http.Request) (*http.Response, error) {
-	body, err := io.ReadAll(req.Body)
-	if err = errors.Join(err, req.Body.Close()); err != nil || l.app != l.process {
+	sent := cmp.Or[io.ReadCloser](req.Body, http.NoBody)
+	body, err := io.ReadAll(sent)
+	if err = errors.Join(err, sent.Close()); err != nil || l.app != l.process {
 		return nil, errors.Join(err, errGone)
 	}
 	state, e := connected, &episode{}
@@ -50,7 +52,7 @@ func (l link) RoundTrip(req *http.Request) (*http.Response, error) {
 			state, e = c, l.active[c]
 		}
 	}
-	l.logf("%s: POST %s", l.name, req.URL.Path)
+	l.logf("%s: %s %s", l.name, req.Method, req.URL.Path)
 	l.meet(state)
 	l.spend()
 	t := trip{delays: []time.Duration{l.dice.upTo(maxTravel)}, patience: requestTimeout}
@@ -77,6 +79,9 @@ func (l link) RoundTrip(req *http.Request) (*http.Response, error) {
 	}
 	if l.active[slowLink] != nil {
 		l.slowDown(&t, time.Duration(len(body))*slowByte)
+	}
+	if rowsIn(body) > 0 {
+		l.noteUpload(&t)
 	}
 	return l.travel(req, body, t)
 }
@@ -110,18 +115,23 @@ func (l link) spoil(e *episode, t *trip, how Condition) {
 func (l link) travel(req *http.Request, body []byte, t trip) (*http.Response, error) {
 	var first *reply
 	wake := func() {}
-	restores := l.restores
+	sender := l.accountOf[req.Header.Get("Authorization")]
 	for _, delay := range t.delays {
 		l.start(delay, func() {
-			if l.restores != restores {
-				return
-			}
 			if l.inFlight++; l.inFlight > 1 {
 				l.meet(requestsOverlapped)
 			}
+			storage := l.cloud.live
 			r := l.cloud.invokeAPI(req.Method, req.URL.RequestURI(), req.Header, body)
 			for _, id := range decidedBy(r).Received {
-				l.byID[id].delivered, l.byID[id].stored = true, true
+				switch e := l.byID[id]; {
+				case sender == stranger:
+					l.fail(rowsKeepTheirOwner, "%v was stored for the next user of %s", e.row, l.name)
+				case storage == l.cloud.live:
+					e.delivered, e.stored = true, true
+				default: // The table was replaced meanwhile.
+					e.lost = true
+				}
 			}
 			if l.inFlight--; first == nil && !t.lost {
 				first = &r
@@ -185,14 +195,20 @@ func (l link) portal(e *episode) *http.Response {
 // proxy refuses a batch as too large, but never a single row: that would rightly park it.
 func (l link) proxy(e *episode, gzipped []byte) *http.Response {
 	l.meet(proxyRefused)
-	var lists struct{ Events, Sales, Movements []json.RawMessage }
-	if plain, err := gzip.NewReader(bytes.NewReader(gzipped)); l.ok(err) && l.ok(json.NewDecoder(plain).Decode(&lists)) {
-		if len(lists.Events)+len(lists.Sales)+len(lists.Movements) > 1 && e.chance(0.5) {
-			l.renew()
-			return response(http.StatusRequestEntityTooLarge, "")
-		}
+	if rowsIn(gzipped) > 1 && e.chance(0.5) {
+		l.renew()
+		return response(http.StatusRequestEntityTooLarge, "")
 	}
 	resp := response(pick(e.dice, http.StatusBadRequest, http.StatusNotFound, http.StatusTooManyRequests, http.StatusBadGateway), `{"message":"No"}`)
 	resp.Header.Set("Retry-After", pick(e.dice, "", "20", "86400"))
 	return resp
+}
+
+// rowsIn counts the rows in a request's body.
+func rowsIn(gzipped []byte) int {
+	var lists struct{ Events, Sales, Movements, Records []json.RawMessage }
+	if plain, err := gzip.NewReader(bytes.NewReader(gzipped)); err == nil {
+		_ = json.NewDecoder(plain).Decode(&lists) // What is no upload has none.
+	}
+	return len(lists.Events) + len(lists.Sales) + len(lists.Movements) + len(lists.Records)
 }

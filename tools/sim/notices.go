@@ -53,13 +53,33 @@ func (p plainNotices) addRun(run store.Run, rows []*row) {
 }
 
 func (p plainNotices) addRecord(r *row, erased bool) {
-	kind := map[outbox.Kind]string{outbox.Sale: "sale", outbox.StockMovement: "movement"}[r.kind]
-	p[announcement{kind: kind + ".received", account: r.account, branch: r.branch, subject: r.id}] = between{1, 1}
-	if void := (announcement{kind: kind + ".voided", account: r.account, branch: r.branch, subject: r.id}); r.voided && erased {
+	p[recordAnnouncement(r, "received")] = between{1, 1}
+	if void := recordAnnouncement(r, "voided"); r.voided && erased {
 		p[void] = between{0, 1} // The erasure may have come first.
 	} else if r.voided {
 		p[void] = between{1, 1}
 	}
+}
+
+// allowForRestores allows for rows that a replaced table held. It may have announced
+// one that never came back, or lost the notice of one that came back only as erased.
+func (p plainNotices) allowForRestores(w *world, erased map[*row]bool) {
+	for _, r := range w.rows {
+		switch {
+		case !w.restores || r.rejection == "" && !erased[r]:
+		case r.kind != outbox.Event:
+			p[recordAnnouncement(r, "received")], p[recordAnnouncement(r, "voided")] = between{0, 1}, between{0, 1}
+		case r.rejection != "":
+			finished := announcement{kind: "run.finished", account: r.account, subject: r.runID}
+			p[finished] = between{p[finished].least, p[finished].most + 1}
+			p[flagOf(r.run(), "too_many_steps")] = between{p[flagOf(r.run(), "too_many_steps")].least, 1}
+		}
+	}
+}
+
+func recordAnnouncement(r *row, what string) announcement {
+	kind := map[outbox.Kind]string{outbox.Sale: "sale", outbox.StockMovement: "movement"}[r.kind]
+	return announcement{kind: kind + "." + what, account: r.account, branch: r.branch, subject: r.id}
 }
 
 // verifyNotices compares what the receiver has handled with a plain count.
@@ -79,6 +99,7 @@ func (w *world) verifyNotices(erased map[*row]bool) {
 			want.addRecord(r, erased[r])
 		}
 	}
+	want.allowForRestores(w, erased)
 	got := map[announcement]int{}
 	for _, a := range w.cloud.receiver.handled {
 		got[a]++

@@ -20,6 +20,11 @@ type operator struct {
 
 	hasRebuilt bool
 
+	backups   []backup
+	replaced  *storage // By the last restore.
+	switches  int      // How often the live storage has been replaced.
+	restoring int      // Restores whose decisions are still being repeated.
+
 	erasedRuns []store.Run
 	// The erasure of the leaver's account was ordered at some moment between these.
 	erasedFrom, erasedUntil time.Time
@@ -66,11 +71,9 @@ func (o *operator) sweep() {
 }
 
 func (o *operator) react(e *episode, begins bool) {
-	if e.Condition == restored && begins {
-		o.start(0, func() { o.backUpAndRestore(e) })
-	}
 	orders := map[Condition]func(*episode) bool{
 		rebuilt: o.rebuild, checked: o.check, runErased: o.eraseRun, accountErased: o.eraseAccount, recordVoided: o.voidLatest,
+		backedUp: o.backUp, restored: o.restore,
 	}
 	if order := orders[e.Condition]; order != nil && begins {
 		o.busy++
@@ -113,8 +116,9 @@ func (o *operator) rebuild(e *episode) bool {
 
 func (o *operator) check(e *episode) bool {
 	var c janitor.Check
-	for !c.Done {
-		if !o.step(e, func(ctx context.Context) error { return o.cloud.janitor.Check(ctx, &c) }) {
+	for switches := o.switches; !c.Done; {
+		// Nobody trusts a check in the middle of a restore.
+		if o.restoring > 0 || !o.step(e, func(ctx context.Context) error { return o.cloud.janitor.Check(ctx, &c) }) || o.switches != switches {
 			return false
 		}
 	}

@@ -52,11 +52,7 @@ type place struct {
 }
 
 func (w *world) storedText() (places []place) {
-	keys, err := w.cloud.table.items.Scan(sound, store.Key{}, 0)
-	w.ok(err)
-	items, err := w.cloud.table.items.Get(sound, store.Keys(keys.Items)...)
-	w.ok(err)
-	for _, item := range items {
+	for _, item := range w.everyItem(w.cloud.live.items) {
 		text := item.Body
 		if i := bytes.Index(text, zstdMagic); i >= 0 {
 			inflated, _ := codec.Inflate(text[i:]) // An id may hold those four bytes by chance.
@@ -64,14 +60,15 @@ func (w *world) storedText() (places []place) {
 		}
 		places = append(places, place{"item " + item.Key.Partition + " " + item.Key.Sort, text})
 	}
-	names, err := w.cloud.archive.List(sound, "", "", 0)
+	names, err := w.cloud.live.archive.List(sound, "", "", 0)
 	w.ok(err)
 	var zip gzip.Reader
 	for _, name := range names {
-		if data, err := w.cloud.archive.Get(sound, name); w.ok(err) && zip.Reset(bytes.NewReader(data)) == nil {
-			text, _ := io.ReadAll(&zip) // What can be read of half an object counts too.
-			places = append(places, place{"object " + name, text})
+		text, err := w.cloud.live.archive.Get(sound, name)
+		if w.ok(err) && zip.Reset(bytes.NewReader(text)) == nil {
+			text, _ = io.ReadAll(&zip) // What can be read of half an object counts too.
 		}
+		places = append(places, place{"object " + name, text})
 	}
 	return places
 }

@@ -1,122 +1,130 @@
 package sim
 
 import (
+	"context"
 	"slices"
 	"time"
 
-	"github.com/counterfoil/counterfoil/outbox"
-	"github.com/counterfoil/counterfoil/shared/store"
+	"github.com/counterfoil/counterfoil/shared/janitor"
 	"github.com/counterfoil/counterfoil/shared/store/memstore"
 )
 
-// askEvery stands for the day after which an idle device asks about a restore.
-const askEvery = 10 * time.Minute
+const (
+	// askEvery stands for the day after which an idle device asks about a restore.
+	askEvery = 10 * time.Minute
+	// oldFunctionsEnd is how long docs/operations.md has an operator on AWS wait for the old table's functions.
+	oldFunctionsEnd = 5 * time.Minute
+)
 
-// notWithRestore is what a schedule with a restore leaves out. A restore undoes
-// an operator's orders, which no device repairs; a device cannot repair what a
-// jump of its clock has pruned; and no write or index entry outlives a restore.
-var notWithRestore = []Condition{
-	rebuilt, checked, runErased, accountErased, recordVoided, serverClockJumped, clockJumped, resent, personDecides, writeTimedOut, indexLagging,
+// backup is the table at one moment. That of serve has its archive too.
+type backup struct {
+	items   *memstore.Table
+	archive *memstore.Archive
 }
 
-// planRestore makes some schedules back the service up, and later restore it.
-func (s *schedule) planRestore() {
+// planRestores makes some schedules back the service up, and restore those backups in any order.
+func (s *schedule) planRestores() {
 	d := newDice(s.seed, 6)
-	if !d.chance(0.12) {
+	if !d.chance(0.2) {
 		return
 	}
-	s.transitions = slices.DeleteFunc(s.transitions, func(t Transition) bool { return slices.Contains(notWithRestore, t.Condition) })
-	// Which of two clashing events stands would depend on which came back first.
-	s.writes = slices.DeleteFunc(s.writes, func(w write) bool { return w.rival != nil })
-	// Each event stays on one device. A second holder could store the first one's witness
-	// again, and so hide the restore from it: see "When rows are sent" in docs/outbox.md.
-	s.writes = slices.DeleteFunc(s.writes, func(w write) bool { return w.isCopy })
-	for i := range s.devices {
+	s.restores = true
+	for i := range s.devices { // Nothing brings back a row that its device no longer keeps.
 		s.devices[i].keepSent = 72 * time.Hour
 	}
-	s.add(Transition{At: pick(d, 0, d.upTo(storm/2)), For: d.upTo(storm / 2), Condition: restored, device: theService})
+	first := storm
+	for range 1 + d.IntN(3) {
+		at := pick(d, 0, d.upTo(storm), s.nearWork(d, d.IntN(len(s.devices))), s.nearUpkeep(d))
+		first = min(first, at)
+		s.add(Transition{At: at, Condition: backedUp, device: theService})
+	}
+	for range 1 + d.IntN(4) {
+		at := pick(d, first+d.upTo(storm-first), max(first, s.nearWork(d, d.IntN(len(s.devices)))))
+		s.add(Transition{At: at, Condition: restored, device: theService})
+	}
 }
 
-// backUpAndRestore takes a backup as soon as it can, and restores it after the
-// episode's time. Requests that are on their way then are lost.
-func (o *operator) backUpAndRestore(e *episode) {
-	// A device cannot tell when a row that it has in doubt was stored, so the
-	// backup waits until none is: see "Noticing a restore" in docs/protocol.md.
-	if !o.awaitQuiet(func() bool { return !slices.ContainsFunc(o.fleet, (*device).hasRowInDoubt) }) {
-		return
+func (o *operator) backUp(*episode) bool {
+	b := backup{items: o.cloud.live.items.Copy()}
+	if o.isServe() {
+		b.archive = o.copyArchive(o.cloud.live.archive)
 	}
-	backup := o.cloud.table.backUp()
-	objects := o.objects()
-	kept := slices.DeleteFunc(slices.Clone(o.rows), func(r *row) bool { return !r.stored })
-	o.logf("the service is backed up")
+	o.backups = append(o.backups, b)
+	return true
+}
 
-	if !o.sleep(max(0, e.At+e.For-o.elapsed)) || !o.awaitQuiet(func() bool { return true }) {
-		return
+// restore does what "Backup and restore" in docs/operations.md tells an operator to, and nothing else.
+func (o *operator) restore(e *episode) bool {
+	if len(o.backups) == 0 {
+		return true
 	}
-	o.meet(restored)
-	o.restores++
-	o.cloud.table.restore(backup)
-	for _, name := range o.objects() { // As "Backup and restore" in docs/operations.md tells the operator to.
-		if !slices.Contains(objects, name) {
-			o.ok(o.cloud.archive.Delete(sound, name))
+	replaced, chosen := o.cloud.live, pick(e.dice, o.backups...)
+	o.noteErasedRows()
+	switch {
+	case o.isServe():
+		o.cloud.live = o.cloud.newStorage(chosen.items.Copy(), o.copyArchive(chosen.archive))
+		_, err := o.cloud.janitor.CopyDecisions(sound, replaced.archive)
+		o.ok(err)
+		task, err := o.cloud.janitor.Run(sound, janitor.Task{Task: "repeat-erasures"})
+		if o.ok(err) && !task.OK {
+			o.fail(upkeepIsSound, "repeating the decisions reports %+v", task.Report)
+		}
+	case o.replaced != nil && e.chance(0.3):
+		o.meet(wentBack)
+		o.cloud.live = o.replaced
+	default:
+		o.cloud.live = o.cloud.newStorage(chosen.items.Copy(), replaced.archive)
+	}
+	o.replaced = replaced
+	o.switches++
+	o.noteLosses()
+	if !o.isServe() {
+		o.restoring++
+		o.repeatDecisions(e)
+		o.sleep(oldFunctionsEnd)
+		o.repeatDecisions(e)
+		o.restoring--
+	}
+	return true
+}
+
+// repeatDecisions is `make repeat-erasures-aws`, which is safe to go on with after a failure.
+func (o *operator) repeatDecisions(e *episode) {
+	var progress janitor.Repeat
+	for more := true; more && !o.stopped; {
+		var report janitor.Report
+		if o.step(e, func(ctx context.Context) (err error) {
+			report, err = o.cloud.janitor.RepeatDecisions(ctx, &progress)
+			return err
+		}) {
+			more = report.More
 		}
 	}
+}
+
+// noteErasedRows notes the rows that an account's erasure has taken. No restore may bring one back.
+func (o *operator) noteErasedRows() {
+	for _, r := range o.rows {
+		if o.erasingAccount && r.account == leaver && !slices.Contains(o.erasedRuns, r.run()) {
+			r.taken = r.taken || o.cloud.find(r).erased
+		}
+	}
+}
+
+// noteLosses brings what is known of each row in step with a restored table.
+func (o *operator) noteLosses() {
 	clear(o.invoices)
 	for _, r := range o.rows {
-		if r.stored && !slices.Contains(kept, r) {
+		held := o.cloud.find(r).held
+		if r.stored && !held {
 			o.meet(rowLostToRestore)
-			r.stored, r.confirmed, r.lost = false, false, true
+			r.confirmed, r.lost = false, true
 		}
-	}
-}
-
-// objects lists the archive's objects of events.
-func (o *operator) objects() []string {
-	names, err := o.cloud.archive.List(sound, "events/", "", 0)
-	o.ok(err)
-	return names
-}
-
-// awaitQuiet waits until no function runs, the index has caught up, and ready
-// is true. It gives up when the storm ends.
-func (o *operator) awaitQuiet(ready func() bool) bool {
-	for o.cloud.running > 0 || o.janitors > 0 || o.cloud.table.indexLags() || !ready() {
-		if o.elapsed > storm || !o.sleep(7*time.Second) {
-			return false
+		r.stored = held
+		for _, d := range o.fleet {
+			if e := d.byID[r.id]; e != nil && !held {
+				e.delivered = false
+			}
 		}
-	}
-	return o.elapsed <= storm
-}
-
-func (d *device) hasRowInDoubt() bool {
-	return d.app == nil || slices.ContainsFunc(append(d.list(outbox.Pending), d.list(outbox.Stuck)...), func(r outbox.Row) bool { return r.MayBeHeld })
-}
-
-func (t *table) indexLags() bool {
-	for _, change := range t.changes {
-		if change.due >= t.elapsed && change.due > 0 {
-			return true
-		}
-	}
-	return false
-}
-
-func (t *table) backUp() (backup []store.Item) {
-	for after := (store.Key{}); ; after = backup[len(backup)-1].Key {
-		page, err := t.items.Scan(sound, after, 0)
-		t.ok(err)
-		items, err := t.items.Get(sound, store.Keys(page.Items)...)
-		if backup = append(backup, items...); !t.ok(err) || !page.More {
-			return backup
-		}
-	}
-}
-
-func (t *table) restore(backup []store.Item) {
-	t.items, t.index = memstore.NewTable(), memstore.NewTable()
-	clear(t.changes)
-	for _, item := range backup {
-		t.ok(t.items.Put(sound, store.Put{Item: item, If: store.Any}))
-		t.move(item.Key, item.Index)
 	}
 }

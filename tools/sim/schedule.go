@@ -42,6 +42,7 @@ type schedule struct {
 	retention       janitor.Retention
 	lag             janitor.Lag
 	webhooks        webhooks.Settings
+	restores        bool
 	devices         []deviceSetup
 	runs            []store.Run
 	writes          []write
@@ -51,7 +52,7 @@ type schedule struct {
 type deviceSetup struct {
 	name       string
 	who        auth.Principal
-	knowsOwner bool // Otherwise the outbox learns it from the first acknowledgment.
+	knowsOwner bool // Otherwise the outbox is for the first to sign in.
 	batchRows  int
 	keepSent   time.Duration
 	linger     time.Duration
@@ -100,7 +101,8 @@ func plan(seed uint64) *schedule {
 	s.planServerClock()
 	s.planSettings()
 	s.planVoids()
-	s.planRestore()
+	s.planRestores()
+	s.planChangesOfHands()
 	s.planWebhooks()
 	slices.SortStableFunc(s.transitions, func(a, b Transition) int { return cmp.Compare(a.At, b.At) })
 	for n := range s.transitions {

@@ -50,6 +50,7 @@ const (
 	upkeepIsSound         Promise = "the janitor finishes, and its check finds no difference"
 	requestsAreFew        Promise = "a device that gets nowhere makes at most 30 requests in 30 minutes"
 	peopleAreToldTheTruth Promise = "a row that a device says the service cannot hold is not held"
+	rowsKeepTheirOwner    Promise = "no row goes to another account than the one that queued it"
 	nothingBreaks         Promise = "nothing panics, spins or fails without a fault"
 )
 
@@ -69,7 +70,6 @@ type world struct {
 	fleet     []*device
 	rows      []*row // All that were queued, once each.
 	decisions []decision
-	restores  int
 	met       Met
 	failure   *Failure
 	trace     io.Writer
@@ -161,8 +161,11 @@ func (w *world) enter(t Transition) {
 // calm waits, with no help for anyone, until all that is owed must have happened.
 func (w *world) calm() {
 	w.logf("the faults are over")
+	for w.operator.restoring > 0 && w.elapsed < storm+drainWithin && w.sleep(time.Minute) {
+	}
+	deadline := w.elapsed + drainWithin
 	for _, d := range w.fleet {
-		for d.undrained() != "" && w.elapsed < storm+drainWithin && w.sleep(time.Minute) {
+		for d.undrained() != "" && w.elapsed < deadline && w.sleep(time.Minute) {
 		}
 		if why := d.undrained(); why != "" {
 			w.fail(queueDrains, "%s, %v after the last fault: %s", d.name, drainWithin, why)
@@ -171,7 +174,7 @@ func (w *world) calm() {
 	for _, d := range w.fleet {
 		d.retire()
 	}
-	for w.operator.busy > 0 && w.elapsed < storm+2*drainWithin && w.sleep(time.Minute) {
+	for w.operator.busy > 0 && w.elapsed < deadline+drainWithin && w.sleep(time.Minute) {
 	}
 	if w.operator.busy > 0 {
 		w.fail(upkeepIsSound, "an erasure, a rebuild or a check does not end")

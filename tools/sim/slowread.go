@@ -15,7 +15,7 @@ const slowReadName = "slow read"
 // delete the old one, in the middle of one. None may show fewer events than
 // were counted before the rebuild began.
 func (o *operator) readSlowlyDuringRebuild(done func() bool) {
-	target := "/v1/usage?account=" + shop
+	target, switches := "/v1/usage?account="+shop, o.switches
 	before, err := o.cloud.inspector().countEvents(target)
 	if !o.ok(err) {
 		return
@@ -28,7 +28,7 @@ func (o *operator) readSlowlyDuringRebuild(done func() bool) {
 	})
 	o.start(0, func() {
 		for !done() && o.sleep(time.Millisecond) {
-			if during, err := slow.countEvents(target); err == nil && during < before {
+			if during, err := slow.countEvents(target); err == nil && during < before && o.switches == switches {
 				o.fail(usageIsExact, "GET %s gave %d events before a rebuild, and %d during it", target, before, during)
 			}
 		}

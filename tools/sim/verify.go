@@ -31,6 +31,7 @@ func (w *world) validRows() []*row {
 // verify judges the service once everything has come to rest.
 func (w *world) verify() {
 	w.judgeDecisions()
+	w.judgeRestores()
 	if err := w.mustHold(w.cloud.inspector(), w.validRows()); err != nil {
 		w.fail(sentIsHeld, "confirmed rows cannot be read: %v", err)
 	}
@@ -45,6 +46,21 @@ func (w *world) verify() {
 	w.compareReads(w.cleanRun(gone))
 	w.verifyNowhere(gone)
 	w.verifyUpkeep()
+}
+
+// judgeRestores takes the service's word for what restores have left to chance.
+func (w *world) judgeRestores() {
+	for _, r := range w.rows {
+		if r.contested || r.mayBeGone {
+			if r.rejection = givenUp; w.cloud.find(r).held {
+				r.rejection = ""
+			}
+		}
+		if r.voided && !r.voidConfirmed {
+			held, err := w.cloud.inspector().record(r)
+			r.voided = w.ok(err) && bytes.HasPrefix(held.Voided, []byte("{"))
+		}
+	}
 }
 
 func (w *world) arrivals() map[*row]arrival {
@@ -67,12 +83,14 @@ func (w *world) arrivals() map[*row]arrival {
 }
 
 // erasedWithAccount picks the rows that an account's erasure must have taken.
-// For one that arrived during the very request, it takes the service's word.
+// For one that arrived during the very request, or that a restore has made arrive
+// again before the erasure had reached it, it takes the service's word.
 func (w *world) erasedWithAccount(arrivals map[*row]arrival) map[*row]bool {
 	o, gone, runs := w.operator, map[*row]bool{}, map[store.Run]bool{}
 	for _, r := range w.validRows() {
 		a := arrivals[r]
-		if o.erasingAccount && r.account == leaver && (a.at.Before(o.erasedFrom) || a.erased && !a.at.After(o.erasedUntil)) {
+		mayBeTaken := !a.at.After(o.erasedUntil) || o.switches > 0 && r.queuedAt.Before(o.erasedUntil)
+		if o.erasingAccount && r.account == leaver && (r.taken || a.at.Before(o.erasedFrom) || a.erased && mayBeTaken) {
 			gone[r], runs[r.run()] = true, true
 		}
 	}

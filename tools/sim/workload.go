@@ -28,11 +28,16 @@ type row struct {
 	runID           string
 	seq             int
 	occurred        time.Time
+	queuedAt        time.Time // By the true clock, on its first device.
 	body            string
 	rejection       string // The code that the service must park it with, if it is invalid.
 	confirmed       bool   // By any device: two may hold the same event.
 	stored          bool   // The service has acknowledged it, though the device may not have heard.
 	lost            bool   // A restore has taken it from the service at some time.
+	taken           bool   // An account's erasure had taken it before some restore.
+	mayBeGone       bool   // A device has rightly pruned it, and a restore has taken it.
+	// contested is set for both of two clashing events if a restore may let either stand.
+	contested bool
 }
 
 func (r *row) run() store.Run { return store.Run{Account: r.account, ID: r.runID} }
@@ -60,7 +65,6 @@ type write struct {
 	device   int
 	rows     []*row
 	recorded bool // One event, through a Recorder. Otherwise the app made the bodies.
-	isCopy   bool // Another device queues these rows first.
 	// rival, if set, must have been confirmed, or the write is left out: which of
 	// two clashing events stands would depend on the network.
 	rival *row
@@ -168,7 +172,7 @@ func (s *schedule) planImport(d dice, phone int, g graph, steps, rowsAtOnce int)
 		s.queue(write{at: at, device: phone, rows: some})
 		for other, setup := range s.devices {
 			if other != phone && setup.who == s.devices[phone].who && d.chance(0.5) {
-				s.queue(write{at: at + d.upTo(50*time.Millisecond), device: other, rows: some[d.IntN(len(some)):], isCopy: true})
+				s.queue(write{at: at + d.upTo(50*time.Millisecond), device: other, rows: some[d.IntN(len(some)):]})
 			}
 		}
 		at += d.upTo(gap)
