@@ -972,7 +972,7 @@ components:
                     payload: {type: object}
                     receivedAt: {$ref: "#/components/schemas/Time"}
                     workflowId: {type: string, description: "The run's, once its RunStarted is held."}
-                    status: {type: string, enum: [succeeded, failed, cancelled], description: The outcome that a RunFinished gives.}
+                    status: {type: string, enum: [succeeded, failed, cancelled, finished], description: The outcome that a RunFinished gives.}
                     imported: {type: boolean}
               damaged: &leftOut {type: array, description: "What could not be read and is left out, in words.", items: {type: string}}
               percent: {type: integer, minimum: 0, maximum: 100, description: About how much of the window has been read.}
@@ -1020,7 +1020,7 @@ components:
     DeviceTime:
       description: RFC 3339 with any offset, or whole milliseconds since 1970.
       oneOf: [{type: string}, {type: integer}]
-    Status: {type: string, enum: [running, succeeded, failed, cancelled]}
+    Status: {type: string, enum: [running, succeeded, failed, cancelled, finished]}
     Verdict: {type: string, enum: [dismissed, confirmed]}
     LocalId: {type: string, minLength: 1, maxLength: 128}
     ProductId:
@@ -1131,7 +1131,7 @@ components:
             finished: {$ref: "#/components/schemas/Count"}
             failed: {$ref: "#/components/schemas/Count"}
         lastError:
-          description: "The RunFinished's error, or else a node's. In a failed or cancelled run, never that of a node that later finished."
+          description: "The RunFinished's error, or else a node's. In a run that ended without success, never that of a node that later finished."
           type: object
           properties:
             nodeId: {type: string}

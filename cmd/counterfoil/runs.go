@@ -42,7 +42,7 @@ func runsListCommand() *cobra.Command {
 			})
 		})
 	flags := cmd.Flags()
-	flags.Var(oneOf[wire.Status]{&status, []wire.Status{wire.Running, wire.Succeeded, wire.Failed, wire.Cancelled}}, "status", "only runs with this status")
+	flags.Var(oneOf[wire.Status]{&status, []wire.Status{wire.Running, wire.Succeeded, wire.Failed, wire.Cancelled, wire.Finished}}, "status", "only runs with this status")
 	flags.StringVar(&workflow, "workflow", "", "only runs of this workflow")
 	flags.StringVar(&from, "from", "", "only runs that started at or after this `time`")
 	flags.StringVar(&to, "to", "", "only runs that started at or before this `time`")

@@ -1,6 +1,7 @@
 package event
 
 import (
+	"bytes"
 	"regexp"
 	"slices"
 	"strings"
@@ -17,8 +18,11 @@ var (
 		unsuccessful notsuccessful notsucceeded notcompleted nosuccess notok nok ko false`)
 	cancellationWords = strings.Fields(`cancel cancelled canceled cancelling canceling cancellation cancelation
 		abort aborted terminate terminated kill killed stop stopped halted interrupted revoked abandoned`)
-	// reassuringWords keep a status such as error_ignored or completed_with_errors from counting as a failure.
-	reassuringWords = strings.Fields(`ok success succeeded successful completed free recovered ignored handled`)
+	successWords = strings.Fields(`ok success succeeded successful completed recovered ignored handled`)
+	// weakSuccessWords give way to a word for failure, as in done_with_errors.
+	weakSuccessWords = strings.Fields(`succeed successfully complete done pass passed okay true`)
+	// reassuringWords keep a status such as error_free or completed_with_errors from counting as a failure.
+	reassuringWords = append([]string{"free"}, successWords...)
 	negations       = strings.Fields(`no not non without`)
 
 	// These split timed_out, TIMED-OUT, TimedOut and IOError into two words each.
@@ -30,10 +34,11 @@ var (
 const maxStatusBytes = 1 << 10
 
 // OutcomeOf returns how a run ended, given the payload of its RunFinished. A run
-// has succeeded unless the payload says otherwise.
+// has succeeded if the payload does not say how it ended.
 func OutcomeOf(payload rawjson.Value) wire.Status {
 	status := payload.Get("status")
-	if outcome := outcomeOfStatus(status); outcome != wire.Succeeded {
+	outcome := outcomeOfStatus(status)
+	if outcome == wire.Failed || outcome == wire.Cancelled {
 		return outcome
 	}
 	for _, name := range []string{"success", "succeeded", "ok"} {
@@ -46,32 +51,46 @@ func OutcomeOf(payload rawjson.Value) wire.Status {
 	if (status.Absent() || string(status) == `""`) && ErrorOf(payload) != nil {
 		return wire.Failed
 	}
-	return wire.Succeeded
+	return outcome
 }
 
 func outcomeOfStatus(status rawjson.Value) wire.Status {
-	if string(status) == "false" {
+	text := bytes.TrimSpace(status.Unquoted())
+	switch {
+	case string(status) == "false":
 		return wire.Failed
+	case status.Absent(), status.IsString() && len(text) == 0, string(status) == "true", string(status) == "0":
+		return wire.Succeeded
 	}
-	text := status.Unquoted()
 	words := wordsOf(string(text[:min(len(text), maxStatusBytes)]))
 	// The whole status is a term, so that its letter case and separators do not
 	// matter. So is each word and each pair of words, as in Status.TIMED_OUT.
 	terms := []string{strings.Join(words, "")}
+	parts := slices.Clone(words)
+	for i := 1; i < len(words); i++ {
+		parts = append(parts, words[i-1]+words[i])
+	}
 	if !containsAny(words, reassuringWords) {
-		terms = append(terms, words...)
-		for i := 1; i < len(words); i++ {
-			terms = append(terms, words[i-1]+words[i])
-		}
+		terms = append(terms, parts...)
 	}
 	switch {
 	case containsAny(terms, failureWords):
 		return wire.Failed
 	case containsAny(terms, cancellationWords):
 		return wire.Cancelled
+	case containsAny(words, successWords), containsAny(words, weakSuccessWords), containsAny(parts, failureWords), slices.ContainsFunc(parts, deniesFailure):
+		return wire.Succeeded // A word for failure that gets here has a reassuring one beside it.
 	default:
-		return wire.Succeeded
+		return wire.Finished
 	}
+}
+
+// deniesFailure reports whether a term is a negated word for failure, such as "noerror".
+func deniesFailure(term string) bool {
+	return slices.ContainsFunc(negations, func(negation string) bool {
+		rest, negated := strings.CutPrefix(term, negation)
+		return negated && slices.Contains(failureWords, rest)
+	})
 }
 
 // wordsOf splits a status into words in lower case. A negation is joined to the

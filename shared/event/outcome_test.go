@@ -15,8 +15,9 @@ func TestCommonWordsGiveTheirOutcomeInAnyCaseAndSpelling(t *testing.T) {
 			"WORKFLOW_EXECUTION_STATUS_TIMED_OUT,Status.FAILED,upstream_failed,IOError,failed_no_retry,not_found_error,not ok," +
 			"NotSuccessful,DEADLINE_EXCEEDED,failed_to_cancel,error 500",
 		wire.Cancelled: "cancelled,Canceled,CANCEL,aborted,Terminated,killed,stopped,cancelled_by_user,UserCancelled",
-		wire.Succeeded: "succeeded,ok,DONE,skipped,partial,,no_error,NoErrors,not_timed_out,error_free,completed_with_errors," +
-			"succeeded_after_failure,failover,terror,nonstop,สำเร็จ",
+		wire.Succeeded: "succeeded,ok,DONE,passed,,no_error,NoErrors,not_timed_out,error_free,completed_with_errors," +
+			"succeeded_after_failure",
+		wire.Finished: "insufficient_funds,skipped,partial,finished,not_done,free_tier_exceeded,failover,terror,nonstop,สำเร็จ,500",
 	} {
 		for status := range strings.SplitSeq(statuses, ",") {
 			if got := OutcomeOf(fmt.Appendf(nil, `{"status":%q}`, status)); got != want {
@@ -34,6 +35,7 @@ func TestAnOutcomeIsFoundWithoutAWord(t *testing.T) {
 		`{"success":false}`: wire.Failed, `{"success":0}`: wire.Failed, `{"success":"false"}`: wire.Failed, `{"ok":"0"}`: wire.Failed,
 		`{"status":false}`: wire.Failed, `{"status":"completed","success":false}`: wire.Failed,
 		`{"error":"disk full"}`: wire.Failed, `{"status":null,"error":{"message":"disk full"}}`: wire.Failed,
+		`{"status":402}`: wire.Finished, `{"status":{"code":3}}`: wire.Finished, `{"status":"paid","success":true}`: wire.Succeeded,
 		`{"status":"aborted","success":false}`: wire.Cancelled,
 	} {
 		if got := OutcomeOf(rawjson.Value(payload)); got != want {

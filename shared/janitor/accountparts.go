@@ -15,6 +15,9 @@ import (
 // runsPerStep is small enough for a step to fit in the request that asks for the erasure.
 const runsPerStep = 100
 
+// accountDrop is the drop with which an account's erasure takes a run.
+var accountDrop = runlog.Drop{Erased: true, Anonymous: true}
+
 // accountPart is one kind of thing that an account holds.
 type accountPart struct {
 	name  string // It is stored with an erasure's progress.
@@ -92,14 +95,14 @@ func (p *pass) takeRuns(ctx context.Context, account string, runs []store.Run) e
 	if err := erasure.KeepTaken(ctx, p.Archive, taken); err != nil {
 		return err
 	}
-	p.eachRun(ctx, runs, func(i int) (bool, error) { return true, p.drop(ctx, runs[i], runlog.Drop{Erased: true}) })
+	p.eachRun(ctx, runs, func(i int) (bool, error) { return true, p.drop(ctx, runs[i], accountDrop) })
 	return ctx.Err()
 }
 
-// needsErasure reports whether a run began before the request, and is not erased yet.
+// needsErasure reports whether a run began before the request, and is not yet erased with its account.
 func (p *pass) needsErasure(ctx context.Context, step erasure.Step, run store.Run) (bool, error) {
 	log, err := runlog.Open(ctx, p.Table, p.Archive, run)
-	if err != nil || log.Drop.Erased {
+	if err != nil || log.Drop.Anonymous {
 		return false, err
 	}
 	first, err := log.Slot(ctx, 0)

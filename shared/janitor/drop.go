@@ -74,7 +74,9 @@ func (j *Janitor) EraseRun(ctx context.Context, run store.Run) error {
 // drop begins a drop, and takes it as far as the first sweep.
 func (p *pass) drop(ctx context.Context, run store.Run, drop runlog.Drop) error {
 	reason := "expire"
-	if drop.Erased {
+	if drop.Anonymous {
+		reason = "erase-account"
+	} else if drop.Erased {
 		reason = "erase"
 	}
 	item := pendingDropFormat.Item(store.Key{Partition: droppingPartition, Sort: run.SortKey() + "|" + reason}, pendingDrop{Drop: drop})
@@ -138,7 +140,7 @@ func (p *pass) finishDrop(ctx context.Context, run store.Run, item store.Item) (
 // returns the sum of all the drops in the log.
 func (p *pass) appendDrop(ctx context.Context, run store.Run, drop runlog.Drop) (runlog.Drop, error) {
 	log, err := runlog.Open(ctx, p.Table, p.Archive, run)
-	for lost := 1; err == nil && !log.Drop.Erased && log.Drop.And(drop) != log.Drop; lost++ {
+	for lost := 1; err == nil && !log.Drop.Includes(drop); lost++ {
 		if err = log.AppendDrop(ctx, drop, p.Now()); errors.Is(err, store.ErrStale) {
 			err = cmp.Or(p.Backoff(ctx, lost), log.Refresh(ctx))
 		}

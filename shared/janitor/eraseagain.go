@@ -12,19 +12,19 @@ import (
 )
 
 // eraseAgain erases a run even if the table lacks it, since its device may yet send it again.
-func (p *pass) eraseAgain(ctx context.Context, run store.Run) error {
+func (p *pass) eraseAgain(ctx context.Context, run store.Run, drop runlog.Drop) error {
 	log, err := runlog.Open(ctx, p.Table, p.Archive, run)
-	if err != nil || log.Drop.Erased {
+	if err != nil || log.Drop.Includes(drop) {
 		return err
 	}
-	return p.drop(ctx, run, runlog.Drop{Erased: true})
+	return p.drop(ctx, run, drop)
 }
 
 // takeAgain erases what an account's erasure once took, whether or not it has come back yet.
 func (p *pass) takeAgain(ctx context.Context, taken erasure.Taken) error {
 	var unreadable error
 	for _, id := range taken.Runs {
-		if err := p.eraseAgain(ctx, store.Run{Account: taken.Account, ID: id}); store.Unreadable(err) {
+		if err := p.eraseAgain(ctx, store.Run{Account: taken.Account, ID: id}, accountDrop); store.Unreadable(err) {
 			unreadable = errors.Join(unreadable, err)
 		} else if err != nil {
 			return err

@@ -46,7 +46,7 @@ func (p *pass) repeatParts(r *Repeat) []repeatPart {
 			if record.RunID == "" {
 				return count(&r.Accounts, p.orderAgain(ctx, record))
 			}
-			return count(&r.Runs, p.eraseAgain(ctx, store.Run{Account: record.Account, ID: record.RunID}))
+			return count(&r.Runs, p.eraseAgain(ctx, store.Run{Account: record.Account, ID: record.RunID}, runlog.Drop{Erased: true}))
 		}),
 		decisions(p, till.Voids, changesPerPass, func(ctx context.Context, void till.KeptVoid) error {
 			return count(&r.Voids, p.tills().VoidAgain(ctx, void))

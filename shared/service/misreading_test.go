@@ -20,6 +20,9 @@ func TestAFilterThatWouldBeIgnoredIsRefused(t *testing.T) {
 	for target, message := range map[string]string{
 		"/v1/usage?workflowId=x":                      "/v1/usage does not take workflowId; it takes basis, from, to",
 		"/v1/usage?month=2026-03":                     "does not take month",
+		"/v1/takings?cashier=ann":                     "/v1/takings does not take cashier; it takes from, to, tz, and also account, branch",
+		"/v1/runs?utm_source=":                        "does not take utm_source",
+		"/v1/takings?branch=a&branch=b":               "branch is given 2 values",
 		"/v1/runs?since=2026-03-01":                   "does not take since",
 		"/v1/runs/a?fromSeq=2":                        "it takes no filters",
 		"/v1/runs/a/events?from=2026-03-01":           "does not take from",
@@ -32,11 +35,11 @@ func TestAFilterThatWouldBeIgnoredIsRefused(t *testing.T) {
 	} {
 		w.has(w.expect(http.StatusBadRequest, admin, "GET "+target, ""), message)
 	}
-	for _, harmless := range []string{"account=acme&branch=north&limit=5&cursor=&partial=ok", "_=123&utm_source=x", "workflowId="} {
+	for _, harmless := range []string{"account=acme&branch=north&limit=5&cursor=&partial=ok", "_=123&_nocache=x", "workflowId="} {
 		w.reads("/v1/runs/a?"+harmless, w.get("/v1/runs/a"))
 	}
 	w.reads("/v1/runs?status=running&status=running", w.get("/v1/runs"))
-	w.expect(http.StatusOK, device, "POST "+wire.EventsPath+"?workflowId=x", list("events", steps("a", 1, 1)...))
+	w.expect(http.StatusBadRequest, device, "POST "+wire.EventsPath+"?workflowId=x", list("events", steps("a", 1, 1)...))
 }
 
 func TestANumberThatIsProbablyNotMillisecondsIsRefused(t *testing.T) {
@@ -120,7 +123,7 @@ func TestASummaryKeepsTheDevicesWordUntilItIsErased(t *testing.T) {
 		event("c", 1, wire.RunFinished, `{"success":false}`),
 	)
 	w.has(w.get("/v1/runs/a"), `"status":"failed","statusText":"timed_out"`, `"lastError":{"error":"no answer"}`)
-	w.has(w.get("/v1/runs/b"), `"status":"succeeded","statusText":"partial"`)
+	w.has(w.get("/v1/runs/b"), `"status":"finished","statusText":"partial"`)
 	w.has(w.get("/v1/runs/c"), `"status":"failed","startedAt"`)
 	w.expect(http.StatusNoContent, admin, "DELETE /v1/runs/a", "")
 	w.has(w.get("/v1/runs/a"), `"status":"failed"`)

@@ -23,6 +23,8 @@ const (
 	Succeeded Status = "succeeded"
 	Failed    Status = "failed"
 	Cancelled Status = "cancelled"
+	// Finished is a run that ended with a word which the service does not know.
+	Finished Status = "finished"
 )
 
 // Event is one thing that happened in a run, as uploaded and as read back.

@@ -66,7 +66,7 @@ func (o *operator) restore(e *episode) bool {
 		_, err := o.cloud.janitor.CopyDecisions(sound, replaced.archive)
 		o.ok(err)
 		task, err := o.cloud.janitor.Run(sound, janitor.Task{Task: "repeat-erasures"})
-		if o.ok(err) && !task.OK {
+		if o.ok(err) && !task.OK && o.met[shortArchiveWrite] == 0 { // Half an object is rightly reported.
 			o.fail(upkeepIsSound, "repeating the decisions reports %+v", task.Report)
 		}
 	case o.replaced != nil && e.chance(0.3):

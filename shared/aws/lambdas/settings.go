@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"strconv"
+	"strings"
 	"sync"
 	"time"
 
@@ -55,7 +56,7 @@ func (e Env) storage(cfg *service.Config) error {
 }
 
 func (e Env) rules(cfg *service.Config) (err error) {
-	if cfg.Rules, err = summary.ParseRules([]byte(e.Getenv("COUNTERFOIL_REVIEW_RULES"))); err != nil {
+	if cfg.Rules, err = summary.ParseRules([]byte(cmp.Or(strings.TrimSpace(e.Getenv("COUNTERFOIL_REVIEW_RULES")), "{}"))); err != nil {
 		return fmt.Errorf("the ReviewRules parameter: %w", err)
 	}
 	return nil

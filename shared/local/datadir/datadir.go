@@ -51,11 +51,11 @@ func readText(path string) ([]byte, error) {
 	return bytes.TrimSpace(data), err
 }
 
-// Rules returns the text of the review rules, or nothing if there is no such file.
+// Rules returns the text of the review rules, or that of the defaults if there is no such file.
 func (d Dir) Rules() ([]byte, error) {
 	text, err := readText(d.RulesPath())
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
+		return []byte("{}"), nil
 	}
 	return text, err
 }

@@ -33,21 +33,22 @@ func (p position) before(other position) bool {
 
 // step is the result of folding part of a run's log, before it is written.
 type step struct {
-	run     views.Run
-	delta   usage.Tally // What it adds to the account's usage.
-	notices []store.Put
-	oldest  time.Time // When the first slot that was folded arrived.
-	imports bool      // Its first slot was imported.
-	moved   bool      // It folded something.
-	more    bool      // It stopped at a bound, not at the end of the log.
-	err     error     // What stopped it. All that was folded before that is good.
+	run        views.Run
+	delta      usage.Tally // What it adds to the account's usage.
+	notices    []store.Put
+	oldest     time.Time // When the first slot that was folded arrived.
+	mendsSlots bool      // It may write to the log. A check's does not.
+	imports    bool      // Its first slot was imported.
+	moved      bool      // It folded something.
+	more       bool      // It stopped at a bound, not at the end of the log.
+	err        error     // What stopped it. All that was folded before that is good.
 }
 
 // fold folds the next events of a run, up to limit or as many as one transaction takes.
 // It folds either imported events or others, since only the others may be announced.
 func (d *Deriver) fold(ctx context.Context, run views.Run, limit position) step {
 	before := run.State.Events
-	return d.foldWhile(ctx, run, func(s *step, slot runlog.Slot) bool {
+	return d.foldWhile(ctx, step{run: run, mendsSlots: true}, func(s *step, slot runlog.Slot) bool {
 		if s.moved && slot.Imported() != s.imports {
 			return false
 		}
@@ -57,8 +58,9 @@ func (d *Deriver) fold(ctx context.Context, run views.Run, limit position) step 
 
 // foldWhile folds from the run's position on. It asks goOn before each event
 // and each drop, with the slot that holds it, and stops when that returns false.
-func (d *Deriver) foldWhile(ctx context.Context, run views.Run, goOn func(*step, runlog.Slot) bool) step {
-	s := step{run: run, delta: usage.Tally{}}
+func (d *Deriver) foldWhile(ctx context.Context, s step, goOn func(*step, runlog.Slot) bool) step {
+	run := s.run
+	s.delta = usage.Tally{}
 	reader := &runlog.Reader{Table: d.Table, Archive: d.Archive, Run: run.Name}
 	for slot, err := range reader.Slots(ctx, run.Slot) {
 		if !goOn(&s, slot) {
@@ -81,7 +83,13 @@ func (d *Deriver) foldWhile(ctx context.Context, run views.Run, goOn func(*step,
 
 func (d *Deriver) foldSlot(ctx context.Context, reader *runlog.Reader, s *step, slot runlog.Slot, goOn func(*step, runlog.Slot) bool) error {
 	state := &s.run.State
-	events, _, err := reader.Load(ctx, slot)
+	events, held, err := reader.Load(ctx, slot)
+	if err == nil && held && s.mendsSlots {
+		// The slot is corrected too, so that the outcome stays when its payload goes.
+		if put, changed := slot.WithOutcomesReadAgain(events); changed {
+			err = d.Table.Put(ctx, put)
+		}
+	}
 	if err == nil && slot.Drop != (runlog.Drop{}) {
 		err = d.applyDrop(ctx, reader, state, slot)
 	}

@@ -57,7 +57,7 @@ func (d *Deriver) CarryOver(ctx context.Context, gens views.Generations, name st
 // Recompute folds a run's log afresh, as far as its stored record has come. It
 // returns the usage of that much, and whether the record is what it should be.
 func (d *Deriver) Recompute(ctx context.Context, stored views.Run) (tally usage.Tally, same bool, err error) {
-	s := d.foldWhile(ctx, views.Run{Name: stored.Name}, func(s *step, _ runlog.Slot) bool {
+	s := d.foldWhile(ctx, step{run: views.Run{Name: stored.Name}}, func(s *step, _ runlog.Slot) bool {
 		return positionOf(s.run).before(positionOf(stored))
 	})
 	s.run.State.AdoptOlderText(stored.State)

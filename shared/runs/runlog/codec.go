@@ -24,31 +24,44 @@ type kind struct {
 var kinds = []kind{
 	{}, {name: wire.RunStarted}, {name: wire.NodeStarted}, {name: wire.NodeFinished}, {name: wire.NodeFailed},
 	{wire.RunFinished, wire.Succeeded}, {wire.RunFinished, wire.Failed}, {wire.RunFinished, wire.Cancelled},
+	{wire.RunFinished, wire.Finished},
 }
 
-// The two formats have one layout. Only a slot of imported events has version 2,
-// which the first release refuses: it would bill them.
+// A slot is written in the lowest version that can hold it. Versions 1 and 2 have
+// one layout, and 2 means that the events were imported. Version 3 says that in
+// a first number, and adds the outcome "finished" and the drop of an account.
 var (
-	slotFormat         = codec.Format{Name: "slot", Version: 1}
+	plainSlotFormat    = codec.Format{Name: "slot", Version: 1}
 	importedSlotFormat = codec.Format{Name: "slot", Version: 2}
+	slotFormat         = codec.Format{Name: "slot", Version: 3}
 )
 
 // Imported reports whether the slot's events were imported. They came in one request, so all were or none.
 func (s Slot) Imported() bool { return len(s.Events) > 0 && s.Events[0].Imported }
 
-const erasedMark = -1 // In place of Drop.Before.
+// What stands in place of Drop.Before for an erasure.
+const (
+	erasedMark    = -1
+	anonymousMark = -2
+)
 
 func (s Slot) item(rev store.Rev, index store.Key) store.Item {
-	key, format := slotKey(s.Run, s.N), slotFormat
+	key, format, content := slotKey(s.Run, s.N), plainSlotFormat, s.encode()
+	var imported int64
 	if s.Imported() {
-		format = importedSlotFormat
+		format, imported = importedSlotFormat, 1
 	}
-	return store.Item{Key: key, Index: index, Rev: rev, Body: format.Wrap(key, s.encode())}
+	if s.Drop.Anonymous || slices.ContainsFunc(s.Events, func(e event.Event) bool { return e.Outcome == wire.Finished }) {
+		format, content = slotFormat, append(appendInts(nil, imported), content...)
+	}
+	return store.Item{Key: key, Index: index, Rev: rev, Body: format.Wrap(key, content)}
 }
 
 func (s Slot) encode() []byte {
 	drop := int64(s.Drop.Before)
-	if s.Drop.Erased {
+	if s.Drop.Anonymous {
+		drop = anonymousMark
+	} else if s.Drop.Erased {
 		drop = erasedMark
 	}
 	out := make([]byte, 0, 32+24*len(s.Events)+len(s.packed))
@@ -81,7 +94,15 @@ func appendInts(out []byte, values ...int64) []byte {
 
 func decodeItem(item store.Item) (Slot, error) {
 	run, n, _ := ParseKey(item.Key)
-	content, err := importedSlotFormat.Unwrap(item)
+	content, err := slotFormat.Unwrap(item)
+	imported := importedSlotFormat.Wrote(item)
+	if slotFormat.Wrote(item) {
+		in := input{rest: content}
+		imported, content = in.int(0, 1) == 1, in.rest
+		if in.bad {
+			content = nil
+		}
+	}
 	var s Slot
 	if err == nil {
 		s, err = decode(content)
@@ -89,9 +110,9 @@ func decodeItem(item store.Item) (Slot, error) {
 	if err != nil {
 		return Slot{}, fmt.Errorf("read slot %d of %v: %w", n, run, err)
 	}
-	s.Run, s.N, s.Rev, s.storedBytes = run, n, item.Rev, len(item.Body)
+	s.Run, s.N, s.Rev, s.index, s.storedBytes = run, n, item.Rev, item.Index, len(item.Body)
 	for i := range s.Events {
-		s.Events[i].Imported = importedSlotFormat.Wrote(item)
+		s.Events[i].Imported = imported
 	}
 	return s, nil
 }
@@ -100,8 +121,8 @@ func decode(content []byte) (Slot, error) {
 	const maxSlots = 9_999_999 // What a key's digits hold.
 	in := input{rest: content}
 	s := Slot{Place: Place(in.int(0, int64(Dropped))), Arrived: time.UnixMilli(in.int(0, event.MaxMillis))} //nolint:gosec // In range.
-	drop := in.int(erasedMark, maxSlots)
-	s.Drop = Drop{Erased: drop == erasedMark, Before: int(max(drop, 0))}
+	drop := in.int(anonymousMark, maxSlots)
+	s.Drop = Drop{Erased: drop < 0, Anonymous: drop == anonymousMark, Before: int(max(drop, 0))}
 	s.Events = make([]event.Event, in.int(0, wire.MaxEntries))
 	var seq, millis int64
 	for i := range s.Events {

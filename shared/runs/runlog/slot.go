@@ -1,15 +1,18 @@
 // Package runlog stores the events of each run in an append-only log. The log
 // is a row of numbered table items called slots. A slot holds the new events
 // that one request brought, and is created by a put that fails if it exists.
-// A slot is never deleted. All that can change in it is where its payloads are.
+// A slot is never deleted. All that can change in it is where its payloads are, and
+// an outcome that was read from one by older rules.
 package runlog
 
 import (
+	"slices"
 	"time"
 
 	"github.com/counterfoil/counterfoil/shared/event"
 	"github.com/counterfoil/counterfoil/shared/store"
 	"github.com/counterfoil/counterfoil/shared/store/codec"
+	"github.com/counterfoil/counterfoil/shared/wire"
 )
 
 // Place says where a slot's payloads are.
@@ -27,14 +30,24 @@ const (
 type Drop struct {
 	Erased bool `cbor:"1,keyasint,omitempty"` // All payloads, later ones too.
 	Before int  `cbor:"2,keyasint,omitempty"` // Those of the slots below this one have expired.
+	// Anonymous is set beside Erased if the whole account was erased. Meters then forget the run's groups.
+	Anonymous bool `cbor:"3,keyasint,omitempty"`
 }
 
 // Covers reports whether the payloads of slot n are to be gone.
 func (d Drop) Covers(n int) bool { return d.Erased || n < d.Before }
 
+// Includes reports whether another drop would add nothing to this one.
+func (d Drop) Includes(other Drop) bool {
+	if d.Erased {
+		return d.Anonymous || !other.Anonymous
+	}
+	return d.And(other) == d
+}
+
 // And returns the effect of both drops.
 func (d Drop) And(other Drop) Drop {
-	return Drop{Erased: d.Erased || other.Erased, Before: max(d.Before, other.Before)}
+	return Drop{Erased: d.Erased || other.Erased, Anonymous: d.Anonymous || other.Anonymous, Before: max(d.Before, other.Before)}
 }
 
 // Slot holds either events or a Drop.
@@ -49,6 +62,7 @@ type Slot struct {
 	Object  Object // Set when Archived.
 
 	packed      []byte // The payloads, one to a line and compressed. Set when Hot.
+	index       store.Key
 	storedBytes int
 }
 
@@ -95,6 +109,24 @@ func (s Slot) Stripped(derived bool) store.Put {
 	}
 	s.Place = Dropped
 	return s.rewrite(index)
+}
+
+// WithOutcomesReadAgain returns the write that gives a slot's events the outcomes
+// which their payloads give now. loaded is its events with those payloads, and gets
+// the new outcomes too. It returns false if none differs.
+func (s Slot) WithOutcomesReadAgain(loaded []event.Event) (store.Put, bool) {
+	changed := false
+	s.Events = slices.Clone(s.Events)
+	for i := range loaded {
+		if e := &loaded[i]; e.Type == wire.RunFinished {
+			e.Outcome = event.OutcomeOf(e.Payload)
+			changed, s.Events[i].Outcome = changed || e.Outcome != s.Events[i].Outcome, e.Outcome
+		}
+	}
+	if !changed {
+		return store.Put{}, false
+	}
+	return s.rewrite(s.index), true
 }
 
 func (s Slot) rewrite(index store.Key) store.Put {

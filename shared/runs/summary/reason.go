@@ -100,7 +100,7 @@ func (s *State) ending() *ending {
 }
 
 // lastError returns the error of the RunFinished, if it has one. Otherwise it
-// returns the latest failure of a node; for a run that failed or was cancelled,
+// returns the latest failure of a node; for a run that ended without success,
 // the latest that the run did not get past.
 func (s *State) lastError() *quote {
 	failures := s.Text.failures()

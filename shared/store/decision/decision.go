@@ -35,11 +35,16 @@ func Hash(names ...string) string {
 	return hex.EncodeToString(sum[:16])
 }
 
-// Keep stores a decision. Call it before applying one, so that none goes unrecorded.
+// Keep stores a decision, and reads it back. Call it before applying one, so that none goes unrecorded.
 func (f Format[T]) Keep(ctx context.Context, archive store.Archive, d T) error {
 	members, err := json.Marshal(d)
 	if err == nil {
 		err = archive.Put(ctx, d.Name(), fmt.Appendf(nil, "{\"v\":%d,%s\n", f.Version, members[1:]))
+	}
+	if err == nil {
+		if _, err = f.Read(ctx, archive, d.Name()); errors.Is(err, store.ErrDamaged) {
+			err = errors.Join(errors.New("the archive's copy is not what was written"), archive.Delete(ctx, d.Name()))
+		}
 	}
 	if err != nil {
 		return fmt.Errorf("keep the record of %s: %w", f.Noun, err)

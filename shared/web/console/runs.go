@@ -75,7 +75,7 @@ func waitingFor(missing wire.SeqRange) string {
 func (v *visit) runsPage() error {
 	status, statuses, err := v.choose("status", choice{"", "All"},
 		choice{string(wire.Running), "Running"}, choice{string(wire.Succeeded), "Succeeded"},
-		choice{string(wire.Failed), "Failed"}, choice{string(wire.Cancelled), "Cancelled"})
+		choice{string(wire.Failed), "Failed"}, choice{string(wire.Cancelled), "Cancelled"}, choice{string(wire.Finished), "Finished"})
 	if err != nil {
 		return err
 	}

@@ -1,7 +1,7 @@
 package httpapi
 
 import (
-	"net/http"
+	"maps"
 	"net/url"
 	"slices"
 	"strings"
@@ -15,31 +15,28 @@ type filters []string
 // commonParams may be sent to any route, since clients often add them to every request.
 var commonParams = []string{"account", "branch", "limit", "cursor", "partial"}
 
-// knownFilters returns every filter that some route takes, sorted.
+// knownFilters returns every parameter that some route takes.
 func knownFilters(routes []route) filters {
-	var known filters
+	known := slices.Clone(commonParams)
 	for _, r := range routes {
 		known = append(known, r.takes...)
 	}
-	known = slices.DeleteFunc(known, func(name string) bool { return slices.Contains(commonParams, name) })
-	slices.Sort(known)
-	return slices.Compact(known)
+	return known
 }
 
-// checkFilters refuses a read with a filter that the route would ignore in whole
-// or in part, because its answer would pass for a filtered one. Names that no
-// route knows are let through: proxies and cache busters add their own.
+// checkFilters refuses a parameter that the route would ignore in whole or in
+// part, because its answer would pass for a filtered one. Another route's may be
+// sent empty, as a form does. A name that starts with "_" is a cache buster's.
 func (r route) checkFilters(params url.Values, known filters) error {
-	method, path := r.methodAndPath()
-	if method != http.MethodGet {
-		return nil
-	}
-	for _, name := range known {
+	_, path := r.methodAndPath()
+	for _, name := range slices.Sorted(maps.Keys(params)) {
 		values := slices.Compact(slices.Clone(params[name]))
-		given := slices.ContainsFunc(values, func(value string) bool { return value != "" })
+		taken := slices.Contains(r.takes, name) || slices.Contains(commonParams, name)
+		leftEmpty := slices.Contains(known, name) && slices.Equal(values, []string{""})
 		switch {
-		case given && !slices.Contains(r.takes, name):
-			return apierr.BadRequest("%s does not take %s; %s", path, name, r.takes.describe())
+		case strings.HasPrefix(name, "_"):
+		case !taken && !leftEmpty:
+			return apierr.BadRequest("%s does not take %.100s; %s", path, name, r.takes.describe())
 		case len(values) > 1:
 			return apierr.BadRequest("%s is given %d values, and takes one; make a request for each", name, len(values))
 		}
@@ -48,10 +45,11 @@ func (r route) checkFilters(params url.Values, known filters) error {
 }
 
 func (f filters) describe() string {
+	common := strings.Join(commonParams, ", ")
 	if len(f) == 0 {
-		return "it takes no filters"
+		return "it takes no filters, and only " + common
 	}
-	return "it takes " + strings.Join(f, ", ")
+	return "it takes " + strings.Join(f, ", ") + ", and also " + common
 }
 
 func (r route) methodAndPath() (method, path string) {

@@ -24,8 +24,8 @@ func (c *call) listRuns() (reply, error) {
 		return reply{}, apierr.BadRequest("from %s is after to %s", wire.FormatTime(from), wire.FormatTime(to))
 	}
 	filter := query.RunFilter{Status: wire.Status(c.params.Get("status")), WorkflowID: c.params.Get("workflowId"), From: from, To: to}
-	if !slices.Contains([]wire.Status{"", wire.Running, wire.Succeeded, wire.Failed, wire.Cancelled}, filter.Status) {
-		return reply{}, apierr.BadRequest("status %q is not running, succeeded, failed or cancelled", filter.Status)
+	if !slices.Contains([]wire.Status{"", wire.Running, wire.Succeeded, wire.Failed, wire.Cancelled, wire.Finished}, filter.Status) {
+		return reply{}, apierr.BadRequest("status %q is not running, succeeded, failed, cancelled or finished", filter.Status)
 	}
 	return okIf(c.reader().Runs(c.ctx(), c.who.Account, filter, page))
 }

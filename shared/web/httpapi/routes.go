@@ -86,7 +86,7 @@ var routes = []route{
 	{"POST " + wire.DeviceReportPath, auth.Upload, oneAccount, (*call).reportDevice, nil},
 	{"GET /v1/devices", auth.Read, oneAccount, (*call).listDevices, filters{"state"}},
 	{"GET /v1/accounts/devices", auth.Audit, allAccounts, (*call).listStuckDevices, filters{"state"}},
-	{"DELETE /v1/devices/{deviceId...}", auth.Manage, oneAccount, (*call).forgetDevice, nil},
+	{"DELETE /v1/devices/{deviceId...}", auth.Manage, oneAccount, (*call).forgetDevice, filters{"deviceId"}},
 
 	{"GET /v1/notices", auth.Audit, allAccounts, (*call).listNotices, filters{"since"}},
 	{"GET /v1/notices/given-up", auth.Audit, allAccounts, (*call).listGivenUpNotices, nil},
