@@ -29,7 +29,7 @@ bin/send-typescript: $(TYPESCRIPT_BUILT) $(TYPESCRIPT_SQLITE)
 	ln -sf ../$(TYPESCRIPT)/example/send.js $@
 
 check-typescript: bin/send-typescript bin/counterfoil
-	@.ci/install chromium
+	@.ci/install chromium firefox webkit
 	$(TYPESCRIPT_NPM) run lint
 	$(TYPESCRIPT_NPM) test
 

@@ -5,31 +5,66 @@ import { readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { parseArgs } from "node:util";
 import Database from "better-sqlite3";
-import { Outbox, OutboxError, Uploader } from "counterfoil-outbox";
+import { askIdentity, FIRST_TO_SIGN_IN, identityOf, isKind, Outbox, OutboxError, Uploader } from "counterfoil-outbox";
 import { sqliteStorage } from "counterfoil-outbox/node";
 
-const USAGE = `usage: send-typescript --db FILE [--kind event|sale|stock-movement] [--retry-for 10m] [INPUT]
+const USAGE = `usage: send-typescript --db FILE [--kind KIND] [--retry-for 10m] [INPUT]
 
 Queues the JSON Lines of INPUT, and makes one pass with COUNTERFOIL_URL and COUNTERFOIL_TOKEN.
-The exit status is 3 if a row stays pending or stuck.`;
+KIND is event, which is the default, sale, stock-movement, or a kind that the service declares.
+With no token it only queues. The exit status is 3 if a row stays pending or stuck.`;
 
 const EXIT_FAILED = 1;
 const EXIT_USAGE = 2;
 const EXIT_ROWS_LEFT = 3;
 
-/** @type {import("counterfoil-outbox").Kind[]} */
-const KINDS = ["event", "sale", "stock-movement"];
 /** @type {Record<string, number>} */
 const UNITS = { s: 1000, m: 60_000, h: 3_600_000 };
 
 /** @param {ReturnType<typeof readSettings>} settings */
 async function send({ db, kind, input, retryFor, url, token }) {
+  // A pass alone may open any file: the service takes no row under another owner's token.
+  const owner = input === undefined ? FIRST_TO_SIGN_IN : await ownerFor(url, token);
   const database = new Database(db);
   database.pragma("journal_mode = WAL");
-  const outbox = await Outbox.open(sqliteStorage(database));
-  const uploader = new Uploader(outbox, { url, token });
+  const outbox = await Outbox.open(sqliteStorage(database), { owner });
+  const uploader = token ? new Uploader(outbox, { url, token }) : undefined;
   if (input !== undefined) await queue(outbox, kind, input);
 
+  if (uploader) await upload(outbox, uploader, retryFor);
+  else warn("COUNTERFOIL_TOKEN is not set, so nothing was uploaded");
+  for (const row of await outbox.rows("stuck", { limit: 5 })) {
+    warn(`${row.kind} ${row.id} is stuck: ${row.failure?.message} (${row.failure?.code})`);
+  }
+  const counts = await outbox.counts();
+  if (counts.damaged) warn(`${db} is damaged; rescue its rows into a new file`);
+  database.close();
+  console.log(JSON.stringify(counts));
+  return counts.pending + counts.stuck > 0 ? EXIT_ROWS_LEFT : 0;
+}
+
+/**
+ * Returns whose rows a token's holder adds. Only the service can tell that of an issuer's token.
+ * @param {string} url
+ * @param {string} token
+ */
+async function ownerFor(url, token) {
+  // The service will refuse a token that names nobody, so that is as good as none.
+  const identity = await identityOf(token).catch(() => ({ owner: FIRST_TO_SIGN_IN }));
+  if (identity) return identity.owner;
+  try {
+    return (await askIdentity({ url, token })).owner;
+  } catch (error) {
+    throw new Error(`${messageOf(error)}; nothing was queued`, { cause: error });
+  }
+}
+
+/**
+ * @param {Outbox} outbox
+ * @param {Uploader} uploader
+ * @param {number} retryFor
+ */
+async function upload(outbox, uploader, retryFor) {
   const deadline = performance.now() + retryFor;
   let report = await uploader.sync();
   while (performance.now() < deadline && (await isWorthRetrying(outbox))) {
@@ -37,13 +72,6 @@ async function send({ db, kind, input, retryFor, url, token }) {
     report = await uploader.sync();
   }
   if (report.failure) warn(`the pass ended early: ${report.failure.message}`);
-  for (const row of await outbox.rows("stuck", { limit: 5 })) {
-    warn(`${row.kind} ${row.id} is stuck: ${row.failure?.message} (${row.failure?.code})`);
-  }
-  const counts = await outbox.counts();
-  database.close();
-  console.log(JSON.stringify(counts));
-  return counts.pending + counts.stuck > 0 ? EXIT_ROWS_LEFT : 0;
 }
 
 /** @param {Outbox} outbox */
@@ -59,7 +87,9 @@ async function isWorthRetrying(outbox) {
 async function queue(outbox, kind, path) {
   let lineNumber = 0;
   function* rows() {
-    for (const line of new TextDecoder("utf-8", { fatal: true }).decode(readFileSync(path)).split(/\r\n?|\n/)) {
+    const text = new TextDecoder("utf-8", { fatal: true }).decode(readFileSync(path));
+    if (/^\s*\[/.test(text)) throw new Error("it is a JSON array, and must be JSON Lines: one object on each line");
+    for (const line of text.split(/\r\n?|\n/)) {
       lineNumber++;
       if (line.trim() !== "") yield /** @type {const} */ ([kind, line]);
     }
@@ -77,14 +107,14 @@ function readSettings() {
     allowPositionals: true,
     options: { db: { type: "string" }, kind: { type: "string", default: "event" }, "retry-for": { type: "string", default: "0s" } },
   });
-  const { COUNTERFOIL_URL: url, COUNTERFOIL_TOKEN: token } = process.env;
-  const kind = KINDS.find((name) => name === values.kind);
+  const { COUNTERFOIL_URL: url = "", COUNTERFOIL_TOKEN: token = "" } = process.env;
+  const { kind } = values;
   const duration = /^(\d+)([smh])$/.exec(values["retry-for"]);
   if (!values.db) throw new Error("--db is needed");
-  if (!kind) throw new Error(`unknown kind ${values.kind}`);
+  if (!isKind(kind)) throw new Error(`--kind ${kind}: a kind is up to 40 of a-z, 0-9 and -, starts with a letter, and is not "run"`);
   if (!duration) throw new Error("--retry-for takes a time such as 90s or 10m");
   if (positionals.length > 1) throw new Error("give at most one input");
-  if (!url || !token) throw new Error(`${url ? "COUNTERFOIL_TOKEN" : "COUNTERFOIL_URL"} is not set`);
+  if (token && !url) throw new Error("COUNTERFOIL_URL is not set");
   return { db: values.db, kind, input: positionals.at(0), retryFor: Number(duration[1]) * UNITS[duration[2]], url, token };
 }
 

@@ -1,11 +1,21 @@
 import { checksum, type Entry, type Facts, sameContent } from "./entry.js";
 import { OutboxError } from "./errors.js";
+import { parseObject } from "./json.js";
 import { label } from "./kinds.js";
 import { prefix, type RowRecord } from "./record.js";
 import type { Tables } from "./tables.js";
 
 /** The members of a row that has nothing held against it. */
-export const FRESH = { state: "waiting", attempts: 0, halvings: 0, dueAt: null, sentAt: null, code: "", message: "" } as const;
+export const FRESH = {
+  state: "waiting",
+  attempts: 0,
+  halvings: 0,
+  dueAt: null,
+  sentAt: null,
+  confirmedAt: null,
+  code: "",
+  message: "",
+} as const;
 
 /**
  * Queues an entry. Returns false if the same row is there already, or was until a person corrected it.
@@ -14,19 +24,24 @@ export const FRESH = { state: "waiting", attempts: 0, halvings: 0, dueAt: null, 
  */
 export async function append(tables: Tables, entry: Entry, now: number): Promise<boolean> {
   const { facts, text } = entry;
-  const [corrected] = await tables.get([prefix.corrected(facts)]);
-  if (corrected !== undefined) return false;
+  if (await wasCorrected(tables, entry)) return false;
   const twin = await twinOf(tables, entry);
   if (twin) {
     const queued = await tables.body(twin);
     if (checksum(queued) !== twin.checksum || !sameContent(facts.kind, text, queued)) conflict(entry);
     return false;
   }
-  const { head } = tables;
-  head.lastKey++;
-  if (!head.kinds.includes(facts.kind)) head.kinds.push(facts.kind);
-  tables.save(undefined, newRecord(head.lastKey, facts, now), text);
+  tables.save(undefined, newRecord(++tables.head.lastKey, facts, now), text);
   return true;
+}
+
+async function wasCorrected(tables: Tables, { facts, text }: Entry): Promise<boolean> {
+  for await (const keys of tables.keyPages({ prefix: prefix.corrections + prefix.idInRun(facts) })) {
+    if (keys.includes(prefix.corrected(facts))) return true;
+    const originals = await tables.get(keys);
+    if (originals.some((original = "") => parseObject(original) && sameContent(facts.kind, text, original))) return true;
+  }
+  return false;
 }
 
 export function newRecord(key: number, facts: Facts, now: number): RowRecord {

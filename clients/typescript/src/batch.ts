@@ -2,11 +2,14 @@
 
 import { parkedAsDamaged } from "./damage.js";
 import { checksum } from "./entry.js";
-import { ROUTES } from "./kinds.js";
-import type { Send } from "./machine/next.js";
+import { routeOf } from "./kinds.js";
+import type { Send } from "./machine/actions.js";
 import type { Update } from "./machine/settle.js";
-import { isUnsent, type RowRecord, withNote } from "./record.js";
+import { isUnsent, parked, type RowRecord, withNote } from "./record.js";
 import type { Tables } from "./tables.js";
+
+/** A larger row would not fit in a request. */
+const MAX_SENT_BYTES = 4 << 20;
 
 /** An upload that is ready to leave. */
 export interface Batch {
@@ -19,7 +22,7 @@ export interface Batch {
 
 /**
  * Builds an upload's body, and records that the service may hold its rows. Call it in the transaction that chose them.
- * If any is damaged it parks those, which would spoil the whole request, and returns undefined.
+ * If any is damaged or too large it parks those, which would spoil the whole request, and returns undefined.
  */
 export async function loadBatch(tables: Tables, send: Send, now: number): Promise<Batch | undefined> {
   const rows = await tables.rows(send.rows.map((row) => row.key));
@@ -27,25 +30,30 @@ export async function loadBatch(tables: Tables, send: Send, now: number): Promis
   const damaged = loaded.filter(({ row, body }) => checksum(body) !== row.checksum);
   for (const { row } of damaged) tables.save(row, parkedAsDamaged(row, now));
   if (damaged.length > 0) return undefined;
+  const huge = rows.find((row) => row.bytes > MAX_SENT_BYTES);
+  if (huge) {
+    tables.save(huge, parked(huge, now, "too_large", `this row has ${huge.bytes} bytes, which is too large to upload`));
+    return undefined;
+  }
 
   for (const row of rows) tables.save(row, { ...row, mayBeHeld: true, requests: row.requests + 1 });
-  const { path, list } = ROUTES[send.rows[0].kind];
-  const witnesses = send.witnesses.length > 0 ? `,"witnesses":${JSON.stringify(send.witnesses)}` : "";
+  const { path, list } = routeOf(send.rows[0].kind);
+  const marks = send.marks.length > 0 ? `,"marks":${JSON.stringify(send.marks)}` : "";
   // Each text is copied as it is, so that no number or escape is respelled.
-  return { send, rows, path, body: `{"${list}":[${loaded.map(({ body }) => body).join()}]${witnesses}}` };
+  return { send, rows, path, body: `{"${list}":[${loaded.map(({ body }) => body).join()}]${marks}}` };
 }
 
 /** Stores the machine's updates, and returns how many rows they made sent. A row that was corrected meanwhile is left alone. */
-export async function applyUpdates(tables: Tables, batch: Batch, updates: Update[], now: number): Promise<number> {
+export async function applyUpdates(tables: Tables, sentRows: RowRecord[], updates: Update[], now: number): Promise<number> {
   const byKey = (rows: RowRecord[]) => new Map(rows.map((row) => [row.key, row]));
-  const before = byKey(batch.rows);
+  const before = byKey(sentRows);
   const current = byKey(await tables.rows([...before.keys()]));
   let sent = 0;
   for (const update of updates) {
     const was = before.get(update.row.key);
     const row = current.get(update.row.key);
     if (!was || row?.id !== was.id || row.checksum !== was.checksum) continue;
-    const updated = update.fate.verdict === "sent" ? confirmed(row, now) : failed(row, was, update, now);
+    const updated = update.fate.verdict === "sent" ? confirmed(row, update, now) : failed(row, was, update, now);
     if (!updated) continue;
     tables.save(row, updated);
     if (updated.state === "sent") sent++;
@@ -54,9 +62,9 @@ export async function applyUpdates(tables: Tables, batch: Batch, updates: Update
 }
 
 /** Returns a row that the service holds. If a person has decided it meanwhile, that stands, and the confirmation is noted beside it. */
-function confirmed(row: RowRecord, now: number): RowRecord | undefined {
+function confirmed(row: RowRecord, { confirmedAt }: Update, now: number): RowRecord | undefined {
   if (row.sentAt !== null) return undefined;
-  const held = { ...row, triedAt: now, sentAt: now, mayBeHeld: true };
+  const held = { ...row, triedAt: now, sentAt: now, confirmedAt, mayBeHeld: true };
   if (!isUnsent(row)) return withNote(held, { at: now, type: "confirmed-late" });
   return withNote({ ...held, state: "sent", attempts: row.attempts + 1, dueAt: null, code: "", message: "" }, { at: now, type: "sent" });
 }

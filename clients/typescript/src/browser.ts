@@ -15,7 +15,7 @@ export interface PageOptions {
 }
 
 /**
- * Uploads for as long as the page is open, and asks the browser for persistent storage. Call it in every tab.
+ * Uploads for as long as the page or worker runs, and asks the browser for persistent storage. Call it in every tab.
  *
  * Nothing is attempted while the browser is offline. Rows go at once when the page loads, comes online, or is shown or hidden.
  *
@@ -30,7 +30,7 @@ export function startUploading(uploader: Uploader, { onPersistenceRefused, onErr
   addEventListener("online", wake, { signal });
   addEventListener("offline", wake, { signal });
   // Being hidden is the last event that a phone's browser is sure to give a page.
-  document.addEventListener("visibilitychange", wake, { signal });
+  if ("document" in globalThis) document.addEventListener("visibilitychange", wake, { signal });
   wake();
   void uploader.run({ signal, onError });
   void persist().then((granted) => {
@@ -41,10 +41,10 @@ export function startUploading(uploader: Uploader, { onPersistenceRefused, onErr
   };
 }
 
-/** Asks for persistent storage. Firefox asks the user, so the answer may take any time. */
+/** Asks for persistent storage. Firefox asks the user, so the answer may take any time. A worker can only look. */
 async function persist(): Promise<boolean> {
   try {
-    return await navigator.storage.persist();
+    return await ("document" in globalThis ? navigator.storage.persist() : navigator.storage.persisted());
   } catch {
     return false; // The browser has no such thing, or has switched storage off.
   }

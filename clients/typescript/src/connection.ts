@@ -9,6 +9,10 @@ const MAX_REPLY_LENGTH = 6 << 20;
 
 const LOOPBACK = /^(localhost|\[::1\]|127(\.\d+){3})$/;
 
+/** A browser or a phone repeats a request by itself if a connection that it had kept open is dropped. Node does not. */
+const REPEATS_REQUESTS =
+  "location" in globalThis || (globalThis as { process?: { release?: { name?: string } } }).process?.release?.name !== "node";
+
 /**
  * Returns the bearer token. An error counts as one failed attempt, and loses nothing.
  *
@@ -22,15 +26,16 @@ export interface ConnectionOptions {
   token: string | TokenSource;
   /** Permits plain HTTP to a host other than this device. */
   allowHttp?: boolean;
-  /** False sends bodies as they are, for a runtime without `CompressionStream`. */
+  /** False sends bodies as they are. So does a runtime without `CompressionStream`. */
   gzip?: boolean;
   /** Takes the place of the global `fetch`, for a proxy or a test. */
   fetch?: typeof fetch;
 }
 
-/** Posts to the service. */
+/** Calls the service. A network that fails gives a reply with status 0. */
 export class Connection {
   readonly address: string;
+  repeatsRequests = REPEATS_REQUESTS;
 
   /** @throws TypeError if the address or the token cannot be used. */
   constructor(
@@ -42,18 +47,25 @@ export class Connection {
     if (!["string", "function"].includes(typeof options.token)) throw new TypeError("the token must be text, or a function that gives it");
   }
 
-  /** Sends a body, and once more if a 401 brings a fresh token. A network that fails gives a reply with status 0. */
   async post(path: string, owner: string, text: string, stop?: AbortSignal): Promise<Reply> {
-    const { token: source, gzip = true } = this.options;
     // API Gateway passes this type on unharmed.
-    const headers: Record<string, string> = { "Content-Type": "application/octet-stream" };
-    if (gzip) headers["Content-Encoding"] = "gzip";
-    if (owner !== "") headers[OWNER_HEADER] = owner;
-    const body = gzip ? await compress(text) : text;
+    const headers: Record<string, string> = { "Content-Type": "application/octet-stream", [OWNER_HEADER]: owner };
+    const packed = this.options.gzip === false ? undefined : await compress(text);
+    if (packed) headers["Content-Encoding"] = "gzip";
+    return this.#call(path, { method: "POST", body: packed ?? text }, headers, stop);
+  }
 
+  /** Asks whose token this is. */
+  whoami(stop?: AbortSignal): Promise<Reply> {
+    return this.#call("/v1/whoami", { method: "GET" }, {}, stop);
+  }
+
+  /** Sends a request, and once more if a 401 brings a fresh token. */
+  async #call(path: string, request: RequestInit, headers: Record<string, string>, stop: AbortSignal | undefined): Promise<Reply> {
+    const source = this.options.token;
     const getToken = (refused?: string) =>
       withDeadline(this.timeout, stop, async () => (typeof source === "string" ? source : source(refused)));
-    const send = (token: string) => this.#send(path, { body, headers: { ...headers, Authorization: authorization(token) } }, stop);
+    const send = (token: string) => this.#send(path, { ...request, headers: { ...headers, Authorization: authorization(token) } }, stop);
     try {
       const token = await getToken();
       const reply = await send(token);
@@ -72,13 +84,14 @@ export class Connection {
     try {
       return await withDeadline(this.timeout, stop, async (signal) => {
         // A portal's redirect must not be handed the rows.
-        const response = await send(this.address + path, { ...request, method: "POST", redirect: "manual", signal });
+        const response = await send(this.address + path, { ...request, redirect: "manual", signal });
         return {
           status: response.type === "opaqueredirect" ? 302 : response.status, // A browser hides a redirect's own status.
           body: await readText(response),
           owner: response.headers.get(OWNER_HEADER) ?? "",
           retryAfter: retryAfter(response.headers, this.now()),
           took: this.now() - start,
+          mayBeRepeat: this.repeatsRequests,
         };
       });
     } catch (error) {
@@ -107,8 +120,13 @@ function authorization(token: string): string {
   return `Bearer ${bare}`;
 }
 
-function compress(text: string): Promise<ArrayBuffer> {
-  return new Response(new Blob([text]).stream().pipeThrough(new CompressionStream("gzip"))).arrayBuffer();
+/** Returns undefined if the runtime cannot compress, as Safari cannot before 16.4. The service takes plain bodies too. */
+async function compress(text: string): Promise<ArrayBuffer | undefined> {
+  try {
+    return await new Response(new Blob([text]).stream().pipeThrough(new CompressionStream("gzip"))).arrayBuffer();
+  } catch {
+    return undefined;
+  }
 }
 
 async function readText(response: Response): Promise<string> {

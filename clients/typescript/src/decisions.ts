@@ -31,8 +31,9 @@ export async function correct(tables: Tables, key: number, input: string | objec
   const twin = await twinOf(tables, entry);
   if (twin && twin.key !== key) conflict(entry);
   if (!twin && row.mayBeHeld) notAllowed(`the service may hold ${label(row)} from an earlier attempt, so a correction must keep its id`);
-  const note: Note = { at: now, type: "corrected", detail: why, oldBody: await tables.body(row) };
-  tables.set(prefix.corrected(row), "");
+  const oldBody = await tables.body(row);
+  const note: Note = { at: now, type: "corrected", detail: why, oldBody };
+  tables.set(prefix.corrected(row), oldBody);
   tables.save(row, requeued({ ...row, ...entry.facts }, note), entry.text);
 }
 

@@ -1,5 +1,5 @@
-import { type Kind, KINDS } from "./kinds.js";
-import { counts, countStuckInLane } from "./queries.js";
+import type { Kind } from "./kinds.js";
+import type { Standing } from "./machine/actions.js";
 import { prefix } from "./record.js";
 import type { Tables } from "./tables.js";
 
@@ -7,10 +7,30 @@ import type { Tables } from "./tables.js";
 const MAX_TEXT_LENGTH = 128;
 const MAX_CODE_LENGTH = 64;
 const MAX_REASONS = 20;
+const MAX_KINDS = 128;
+
+/** So many of the latest discards are listed one by one. */
+const LISTED_DISCARDS = 50;
+
+/** What people call a device and its app. */
+export interface Device {
+  deviceName?: string;
+  app?: string;
+}
+
+interface Discards {
+  kind: Kind;
+  count: number;
+  from: Date;
+  to: Date;
+}
 
 /** The body of `POST /v1/devices:report`. */
 export interface DeviceReport {
   deviceId: string;
+  /** With the nonce, this lets the service tell two copies of one outbox apart. */
+  number: number;
+  nonce: string;
   name: string | undefined;
   app: string | undefined;
   clock: Date;
@@ -19,38 +39,47 @@ export interface DeviceReport {
   oldestUnsentAt: Date | undefined;
   reasons: { code: string; count: number }[];
   kinds: Kind[];
+  unsent: { kind: Kind; count: number; oldestAt: Date | undefined }[];
+  discarded: Discards[];
 }
 
-/** Describes how the outbox stands. It holds no row's content. */
-export async function deviceReport(tables: Tables, device: { deviceName?: string; app?: string }, now: number): Promise<DeviceReport> {
-  const byCode = new Map<string, number>();
-  const addReason = (fullCode: string, count: number) => {
-    const code = cut(fullCode, MAX_CODE_LENGTH) ?? "unknown";
-    if (count > 0) byCode.set(code, (byCode.get(code) ?? 0) + count);
-  };
-  let oldest = Infinity;
-  for (const group of ["stuck", ...KINDS] as const) {
-    for await (const row of tables.scan({ prefix: prefix.group(group) })) {
-      if (group === "stuck") addReason(row.code, 1);
-      // A sale counts from when it occurred if that is earlier, since takings go by that time.
-      oldest = Math.min(oldest, row.queuedAt, row.soldAt !== null && row.soldAt >= 0 ? row.soldAt : Infinity);
-    }
-  }
-  for (const kind of KINDS) addReason(tables.state.lanes[kind].stuck?.code ?? "", await countStuckInLane(tables, kind));
-
-  const { pending, stuck } = await counts(tables);
-  const commonest = [...byCode].sort((a, b) => b[1] - a[1]).slice(0, MAX_REASONS);
+/** Numbers the next report, which describes how the outbox stands. It holds no row's content. */
+export async function nextReport(tables: Tables, standing: Standing, device: Device, now: number): Promise<DeviceReport> {
+  const { head } = tables;
+  const known = (time: number) => (time > 0 && time < Infinity ? new Date(time) : undefined);
+  const commonest = [...standing.reasons].sort((a, b) => b[1] - a[1]).slice(0, MAX_REASONS);
+  const unsent = [...standing.oldest].map(([kind, time]) => ({ kind, count: tables.count(`unsent/${kind}`), oldestAt: known(time) }));
   return {
-    deviceId: tables.head.deviceId,
+    deviceId: head.deviceId,
+    number: ++head.lastReport,
+    nonce: crypto.randomUUID(),
     name: cut(device.deviceName, MAX_TEXT_LENGTH),
     app: cut(device.app, MAX_TEXT_LENGTH),
     clock: new Date(now),
-    pending,
-    stuck,
-    oldestUnsentAt: oldest < Infinity ? new Date(oldest) : undefined,
-    reasons: commonest.map(([code, count]) => ({ code, count })),
-    kinds: tables.head.kinds,
+    pending: standing.pending,
+    stuck: standing.stuck,
+    oldestUnsentAt: known(Math.min(...standing.oldest.values())),
+    reasons: commonest.map(([code, count]) => ({ code: cut(code, MAX_CODE_LENGTH) ?? "unknown", count })),
+    kinds: head.kinds.slice(0, MAX_KINDS),
+    unsent: unsent.slice(0, MAX_KINDS),
+    discarded: await discards(tables),
   };
+}
+
+/** Lists the latest discarded records one by one, and then sums up the older ones of each kind. */
+async function discards(tables: Tables): Promise<Discards[]> {
+  const all: Discards[] = [];
+  for await (const { kind, occurredAt, queuedAt } of tables.scan({ prefix: prefix.group("discarded") })) {
+    const date = new Date(occurredAt ?? queuedAt);
+    if (kind !== "event") all.push({ kind, count: 1, from: date, to: date });
+  }
+  all.sort((a, b) => a.from.getTime() - b.from.getTime()).reverse();
+  const older = new Map<Kind, Discards>();
+  for (const one of all.slice(LISTED_DISCARDS)) {
+    const later = older.get(one.kind);
+    older.set(one.kind, later ? { ...later, count: later.count + 1, from: one.from } : one);
+  }
+  return [...all.slice(0, LISTED_DISCARDS), ...[...older.values()].sort((a, b) => (a.kind < b.kind ? -1 : 1)).slice(0, MAX_KINDS)];
 }
 
 /** Cuts text to so many whole characters. It returns undefined for blank text. */

@@ -1,9 +1,10 @@
 import { unreadable } from "./errors.js";
-import { canonical, compactObject, digitsOf, HALF_CHARACTER, type JsonObject, parseExactly } from "./json.js";
-import { type Kind, KINDS, ROUTES } from "./kinds.js";
+import { canonical, canonicalNumber, compactObject, digitsOf, HALF_CHARACTER, type JsonObject, parseExactly } from "./json.js";
+import { isKind, type Kind } from "./kinds.js";
+import { readTime } from "./time.js";
 
-/** Four times what the service takes. */
-const MAX_ROW_BYTES = 1 << 20;
+/** Far over what the service takes, so that a large row is kept and parked, and not lost. */
+const MAX_ROW_BYTES = 16 << 20;
 const MAX_ID_LENGTH = 1024;
 const MAX_SEQ = 100_000;
 
@@ -13,14 +14,14 @@ export const RUN_FINISHED = "RunFinished";
 export interface Facts {
   kind: Kind;
   id: string;
-  /** Empty for a till record. */
+  /** Empty for a record. */
   runId: string;
   /** Null if the row has no usable one. */
   seq: number | null;
   /** True for the event that ends a run. */
   finishes: boolean;
-  /** When a sale says that it happened. */
-  soldAt: number | null;
+  /** When a record says that it happened. It is null if that cannot be read, and for an event. */
+  occurredAt: number | null;
   /** The length of the text in UTF-8. */
   bytes: number;
   checksum: number;
@@ -34,27 +35,35 @@ export interface Entry {
 
 /** @throws OutboxError if the input is not a JSON object with an id, or is over a limit. */
 export function parseEntry(kind: Kind, input: string | object): Entry {
-  if (!KINDS.includes(kind)) unreadable(`its kind is ${JSON.stringify(kind)}, and not one of ${KINDS.join(", ")}`);
+  if (!isKind(kind))
+    unreadable(`its kind is ${JSON.stringify(kind)}; a kind is up to 40 of a-z, 0-9 and -, starts with a letter, and is not "run"`);
   const text = compactObject(input);
   const bytes = new TextEncoder().encode(text).length;
   if (bytes > MAX_ROW_BYTES) unreadable(`it has ${bytes} bytes, and the limit is ${MAX_ROW_BYTES}`);
 
   const fields = JSON.parse(text) as JsonObject;
-  const { idField } = ROUTES[kind];
   const isEvent = kind === "event";
+  const idField = idFieldOf(kind);
   const id = readId(text, fields, idField);
-  if (id === "") unreadable(`it has no "${idField}", which a row of kind ${kind} needs`);
+  if (id === "") unreadable(whyNoId(kind, idField, fields[idField]));
   const facts: Facts = {
     kind,
     id,
     runId: isEvent ? readId(text, fields, "runId") : "",
     seq: isEvent ? readSeq(fields.seq) : null,
     finishes: isEvent && fields.type === RUN_FINISHED,
-    soldAt: kind === "sale" ? readTime(fields.occurred_at) : null,
+    occurredAt: isEvent ? null : readTime(fields.occurred_at),
     bytes,
     checksum: checksum(text),
   };
   return { facts, text };
+}
+
+function whyNoId(kind: Kind, name: string, value: unknown): string {
+  if (value === undefined || value === null) return `it has no "${name}", which a row of kind ${kind} needs`;
+  if (value === "") return `its "${name}" is empty`;
+  const found = Array.isArray(value) ? "a list" : typeof value === "boolean" ? String(value) : "an object";
+  return `its "${name}" is ${found}, and must be text or a number`;
 }
 
 /** Returns a member's text, its digits if it is a number, or "". */
@@ -72,12 +81,6 @@ function readSeq(value: unknown): number | null {
   return typeof seq === "number" && Number.isInteger(seq) && seq >= 0 && seq <= MAX_SEQ ? seq : null;
 }
 
-/** Reads milliseconds since 1970, or a time with its offset. Date.parse alone would guess at other text. */
-function readTime(value: unknown): number | null {
-  const time = typeof value === "string" && /^\d{4}-\d\d-\d\d[T ].*(Z|[+-]\d\d:?\d\d)$/i.test(value) ? Date.parse(value) : value;
-  return typeof time === "number" && Number.isSafeInteger(time) ? time : null;
-}
-
 /** Returns the 32-bit FNV-1a hash of the text's UTF-16 code units. */
 export function checksum(text: string): number {
   let hash = 0x811c9dc5;
@@ -87,20 +90,23 @@ export function checksum(text: string): number {
 
 /** Reports whether two texts with one id say the same thing. Both must be JSON objects. */
 export function sameContent(kind: Kind, a: string, b: string): boolean {
-  return a === b || canonical(content(kind, a)) === canonical(content(kind, b));
+  if (a === b) return true;
+  const [ours, theirs] = [new Map(Object.entries(parseExactly(a))), new Map(Object.entries(parseExactly(b)))];
+  const names = [...ours.keys(), ...theirs.keys()].filter((name) => name !== idFieldOf(kind));
+  return names.every((name) => sameMember(name, ours.get(name) ?? null, theirs.get(name) ?? null));
 }
 
-/** Leaves out the ways in which two spellings of one row may differ: its ids, and an event's nulls, `seq` and time. */
-function content(kind: Kind, text: string): JsonObject {
-  const fields = parseExactly(text);
-  if (kind !== "event") return { ...fields, local_id: null };
-  const { seq, occurredAt } = JSON.parse(text) as JsonObject;
-  const event = {
-    ...fields,
-    id: null,
-    runId: null,
-    seq: readSeq(seq) ?? fields.seq,
-    occurredAt: readTime(occurredAt) ?? fields.occurredAt,
-  };
-  return Object.fromEntries(Object.entries(event).filter(([, value]) => value !== null && value !== undefined));
+/** Compares a top-level member. A time may be in any zone or in milliseconds, and a number may be written as text. */
+function sameMember(name: string, a: unknown, b: unknown): boolean {
+  const timeOf = (value: unknown) => readTime(typeof value === "string" ? value : Number(digitsOf(value)));
+  if ((name === "occurred_at" || name === "occurredAt") && timeOf(a) !== null && timeOf(a) === timeOf(b)) return true;
+  return canonical(a) === canonical(b) || spells(a, b) || spells(b, a);
+}
+
+function spells(text: unknown, number: unknown): boolean {
+  return typeof text === "string" && /^-?(0|[1-9]\d*)(\.\d+)?(e[+-]?\d+)?$/i.test(text) && canonicalNumber(text) === canonical(number);
+}
+
+function idFieldOf(kind: Kind): string {
+  return kind === "event" ? "id" : "local_id";
 }

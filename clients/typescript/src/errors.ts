@@ -10,6 +10,8 @@ export type Refusal =
   | "not-allowed"
   /** The outbox belongs to another account or branch. */
   | "wrong-owner"
+  /** SQLite cannot read a part of the database. `rescue` copies the rest. */
+  | "damaged"
   /** A newer version of this library wrote the data. */
   | "newer-version";
 
@@ -27,6 +29,10 @@ export class OutboxError extends Error {
   ) {
     super(message);
   }
+}
+
+export function isDamage(error: unknown): boolean {
+  return error instanceof OutboxError && error.reason === "damaged";
 }
 
 export function unreadable(cause: string): never {

@@ -28,6 +28,8 @@ const WORDS = new Map<string, Words>([
   ["too_large", ["This is too large to upload.", "Shorten it and send it again."]],
   ["wrong_owner", ["This belongs to another account or branch than the one signed in.", "Have its owner sign in."]],
   ["damaged_row", ["This was damaged in the device's storage.", "Correct it from a receipt or another record, or discard it."]],
+  ["lost_by_service", ["The server confirmed this several times, and lost it each time.", `${TELL_OPERATOR} Then try again.`]],
+  ["unknown_kind", ["The server does not know this kind of record yet.", TELL_OPERATOR]],
   ["timeout", ["The upload was too slow to finish.", CHECK_CONNECTION]],
   ["damaged_data", ["The server cannot read some of its own data.", TELL_OPERATOR]],
   ["unauthorized", ["The server did not accept this device's sign-in.", "Sign in again."]],

@@ -1,3 +1,4 @@
+import { exclusively } from "./tab-lock.js";
 import type { Mode, OutboxStorage, Transaction } from "./storage.js";
 
 const STORE = "counterfoil";
@@ -13,16 +14,15 @@ const MAX_ALONGSIDE = 30_000;
  */
 export function indexedDbStorage(database: string | IDBDatabase): OutboxStorage<IDBTransaction> {
   if (!isSecureContext) throw new Error("the outbox needs Web Locks, which a page has only over HTTPS or on localhost");
-  const connect = typeof database === "string" ? connectTo(database) : () => Promise.resolve(database);
+  const begin = connectTo(database);
   const name = `counterfoil/${typeof database === "string" ? database : database.name}`;
   const channel = new BroadcastChannel(name);
   return {
     transact: async (mode, work) =>
-      transact(await connect(), mode, work, () => {
+      transact(await begin(mode), mode, work, () => {
         channel.postMessage("changed");
       }),
-    // The lock is held for one pass only, so a tab that sleeps in the background keeps no other from uploading.
-    exclusive: async (pass, signal) => navigator.locks.request(name, { signal }, pass),
+    exclusive: (pass, signal) => exclusively(name, pass, signal),
     watch(listener) {
       channel.addEventListener("message", listener);
       return () => {
@@ -32,28 +32,68 @@ export function indexedDbStorage(database: string | IDBDatabase): OutboxStorage<
   };
 }
 
-/** Returns a function that gives the open database. It opens it again after the browser has closed it, as Safari does at times. */
-function connectTo(name: string): () => Promise<IDBDatabase> {
-  let opened: Promise<IDBDatabase> | undefined;
-  const forget = () => {
-    opened = undefined;
+/**
+ * Returns a function that begins a transaction. If the handle has died, it opens the database again: Safari drops handles at times,
+ * with no `close` event.
+ */
+function connectTo(database: string | IDBDatabase): (mode: Mode) => Promise<IDBTransaction> {
+  const isOwn = typeof database === "string";
+  let handle = isOwn ? undefined : Promise.resolve(database);
+  return async (mode) => {
+    const tried = (handle ??= open(isOwn ? database : database.name, isOwn));
+    try {
+      return await begin(await tried, mode);
+    } catch (error) {
+      if (!(error instanceof DOMException)) throw error;
+      if (handle === tried) handle = open(isOwn ? database : database.name, isOwn);
+      return begin(await handle, mode);
+    }
   };
-  async function open(): Promise<IDBDatabase> {
-    const request = indexedDB.open(name, 1);
-    request.onupgradeneeded = () => request.result.createObjectStore(STORE);
-    const database = await resultOf(request);
-    database.onclose = forget;
-    database.onversionchange = () => {
-      database.close();
-      forget();
-    };
-    return database;
+}
+
+async function open(name: string, isOwn: boolean): Promise<IDBDatabase> {
+  const request = indexedDB.open(name);
+  request.onupgradeneeded = () => {
+    // An app's database that has been deleted is for the app to make again.
+    if (isOwn) request.result.createObjectStore(STORE);
+    else request.transaction?.abort();
+  };
+  const database = await resultOf(request);
+  database.onversionchange = () => {
+    database.close();
+  };
+  return database;
+}
+
+/** Makes one request, so that a dead handle shows before any work has run. Work may read a generator, and cannot run twice. */
+async function begin(database: IDBDatabase, mode: Mode): Promise<IDBTransaction> {
+  if (!database.objectStoreNames.contains(STORE)) throw new Error(`the database "${database.name}" has no object store "${STORE}"`);
+  const scope = mode === "shared" ? [...database.objectStoreNames] : [STORE];
+  const transaction = database.transaction(scope, mode === "read" ? "readonly" : "readwrite", { durability: "strict" });
+  abortOnLeaving(transaction);
+  await resultOf(transaction.objectStore(STORE).get(""));
+  return transaction;
+}
+
+/** WebKit freezes a page that is left, to show it again on Back. A transaction frozen with it would block the next page for ever. */
+function abortOnLeaving(transaction: IDBTransaction): void {
+  const onLeaving = () => {
+    abort(transaction);
+  };
+  addEventListener("pagehide", onLeaving);
+  for (const end of ["complete", "abort"]) {
+    transaction.addEventListener(end, () => {
+      removeEventListener("pagehide", onLeaving);
+    });
   }
-  return () =>
-    (opened ??= open().catch((error: unknown) => {
-      forget();
-      throw error;
-    }));
+}
+
+function abort(transaction: IDBTransaction): void {
+  try {
+    transaction.abort();
+  } catch {
+    // It has ended already, or is being committed.
+  }
 }
 
 function resultOf<T>(request: IDBRequest<T>): Promise<T> {
@@ -68,14 +108,11 @@ function resultOf<T>(request: IDBRequest<T>): Promise<T> {
 }
 
 async function transact<T>(
-  database: IDBDatabase,
+  native: IDBTransaction,
   mode: Mode,
   work: (transaction: Transaction<IDBTransaction>) => Promise<T>,
   onChanged: () => void,
 ): Promise<T> {
-  if (!database.objectStoreNames.contains(STORE)) throw new Error(`the database "${database.name}" has no object store "${STORE}"`);
-  const scope = mode === "shared" ? [...database.objectStoreNames] : [STORE];
-  const native = database.transaction(scope, mode === "read" ? "readonly" : "readwrite", { durability: "strict" });
   const store = native.objectStore(STORE);
   // A full quota shows only as an abort at the commit. After a failed request, this waits for the rollback.
   const committed = new Promise<boolean>((resolve) => {
@@ -109,11 +146,7 @@ async function transact<T>(
       },
     });
   } catch (error) {
-    try {
-      native.abort();
-    } catch {
-      // It has ended already, and its own error is then the cause.
-    }
+    abort(native);
     await committed;
     throw native.error ?? error;
   }

@@ -7,9 +7,6 @@ export type JsonObject = Record<string, unknown>;
 /** Twice what the service takes, so that it judges the rows that are near its limit. */
 const MAX_DEPTH = 200;
 
-/** In valid JSON, matches each string, number, bracket and stretch of white space. */
-const TOKEN = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*|[[\]{}]|\s+/g;
-
 /** Matches half of a surrogate pair, as is left when text is cut within an emoji. UTF-8 cannot store it. */
 export const HALF_CHARACTER = /\p{Cs}/gu;
 
@@ -44,15 +41,34 @@ export function compactObject(input: string | object): string {
   } catch (error) {
     unreadable(`it is not JSON: ${describeError(error)}`);
   }
-  if (!isObject(value)) unreadable("it is not a JSON object");
+  if (!isObject(value)) unreadable(Array.isArray(value) ? "it is a JSON array, and not a JSON object" : "it is not a JSON object");
   if (text.search(HALF_CHARACTER) >= 0) unreadable("it holds half of a character, which UTF-8 cannot store");
   let depth = 0;
-  return text.replace(TOKEN, (token) => {
+  return mapTokens(text, (token) => {
     if (token === "{" || token === "[") depth++;
     if (token === "}" || token === "]") depth--;
     if (depth > MAX_DEPTH) unreadable(`it is nested over ${MAX_DEPTH} levels deep`);
     return token.trim();
   });
+}
+
+/** Changes each number, bracket and stretch of white space in valid JSON. */
+function mapTokens(text: string, change: (token: string) => string): string {
+  const token = /"|-?\d[\d.eE+-]*|[[\]{}]|\s+/g;
+  let changed = "";
+  let done = 0;
+  for (let match = token.exec(text); match; match = token.exec(text)) {
+    if (match[0] === '"') {
+      // A pattern for a whole string would overflow the stack on millions of escapes.
+      let end = token.lastIndex;
+      while (end < text.length && text[end] !== '"') end += text[end] === "\\" ? 2 : 1;
+      token.lastIndex = end + 1;
+    } else {
+      changed += text.slice(done, match.index) + change(match[0]);
+      done = token.lastIndex;
+    }
+  }
+  return changed + text.slice(done);
 }
 
 /** Refuses the values that JSON.stringify would turn into null or {} without a word. */
@@ -66,8 +82,13 @@ function storable(this: JsonObject, name: string, value: unknown): unknown {
 
 /** Parses a JSON object, and keeps the digits of its numbers. Read them with digitsOf. */
 export function parseExactly(text: string): JsonObject {
-  const wrapped = text.replace(TOKEN, (token) => (/^[-\d]/.test(token) ? JSON.stringify({ [DIGITS]: token }) : token));
+  const wrapped = mapTokens(text, (token) => (/^[-\d]/.test(token) ? JSON.stringify({ [DIGITS]: token }) : token));
   return JSON.parse(wrapped) as JsonObject;
+}
+
+/** The reverse of parseExactly. */
+export function stringifyExactly(value: JsonObject): string {
+  return JSON.stringify(value).replace(/\{"\\u0000digits":"([-+.\deE]+)"\}/g, "$1");
 }
 
 /** Returns the spelling of a number from parseExactly, or undefined for any other value. */
@@ -86,7 +107,7 @@ export function canonical(value: unknown): string {
   return `{${members.sort().join()}}`;
 }
 
-function canonicalNumber(spelling: string): string {
+export function canonicalNumber(spelling: string): string {
   const [, sign = "", whole = "", fraction = "", exponent = "0"] = /^(-?)(\d*)\.?(\d*)(?:e(.+))?/i.exec(spelling) ?? [];
   const digits = whole + fraction;
   const first = digits.search(/[1-9]/);

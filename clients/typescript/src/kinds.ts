@@ -1,15 +1,26 @@
-/** The kinds of row, in the order in which they take turns. */
-export const KINDS = ["event", "sale", "stock-movement"] as const;
+/** A run's event, one of a till's two records, or a kind of record that the service's catalog declares. */
+export type Kind = "event" | "sale" | "stock-movement" | (string & {});
 
-/** A run's event, or one of a till's two records. */
-export type Kind = (typeof KINDS)[number];
+/** Where a kind is posted, and the name of the request's list. */
+export interface Route {
+  path: string;
+  list: string;
+}
 
-/** Where each kind is posted, the name of the request's list, and the member that holds a row's id. */
-export const ROUTES: Record<Kind, { path: string; list: string; idField: string }> = {
-  event: { path: "/v1/runs/events:batchAppend", list: "events", idField: "id" },
-  sale: { path: "/v1/sales:push", list: "sales", idField: "local_id" },
-  "stock-movement": { path: "/v1/stock-movements:push", list: "movements", idField: "local_id" },
-};
+const OWN_ROUTES = new Map<Kind, Route>([
+  ["event", { path: "/v1/runs/events:batchAppend", list: "events" }],
+  ["sale", { path: "/v1/sales:push", list: "sales" }],
+  ["stock-movement", { path: "/v1/stock-movements:push", list: "movements" }],
+]);
+
+export function routeOf(kind: Kind): Route {
+  return OWN_ROUTES.get(kind) ?? { path: `/v1/records:push?kind=${kind}`, list: "records" };
+}
+
+/** Reports whether a name can be a kind: up to 40 of `a-z`, `0-9` and `-`, starting with a letter, and not `run`. */
+export function isKind(name: unknown): boolean {
+  return typeof name === "string" && /^(?!run$)[a-z][a-z0-9-]{0,39}$/.test(name);
+}
 
 /** Returns an id as it is compared. An event's id is the same in either letter case. */
 export function foldId(kind: Kind, id: string): string {

@@ -1,9 +1,10 @@
 import { append } from "./append.js";
 import * as decisions from "./decisions.js";
 import { parseEntry } from "./entry.js";
-import { OutboxError } from "./errors.js";
+import { isDamage } from "./errors.js";
 import type { Kind } from "./kinds.js";
 import { type Live, live } from "./live.js";
+import { checkOwner } from "./owner.js";
 import * as queries from "./queries.js";
 import { type Counts, type Hold, PAGE_ROWS, type Row, type RowState } from "./queries.js";
 import { requeue, requeueing } from "./queue.js";
@@ -14,16 +15,16 @@ import type { Tables } from "./tables.js";
 
 export interface OutboxOptions {
   /**
-   * Whose rows these are, from `ownerOf`. Without it the owner is learned from the first acknowledgment, and until then the rows go
-   * to whoever is signed in.
+   * Whose rows these are: the account and branch of whoever is signed in, from `ownerOf`, `identityOf` or `askIdentity`.
+   * It may also be `FIRST_TO_SIGN_IN`.
    */
-  owner?: string;
+  owner: string;
   /** Takes the place of `Date.now`, for a test. */
   now?: () => number;
 }
 
 /**
- * A device's durable queue of run events and till records. A row leaves it in two ways only: the service names it in an
+ * A device's durable queue of run events and records. A row leaves it in two ways only: the service names it in an
  * acknowledgment, or a person decides. An `Uploader` drains it, and `Runs` records workflow runs in it.
  *
  * Any number of tabs or processes may use one storage. A write resolves after a durable commit, and one that fails has changed
@@ -45,26 +46,21 @@ export class Outbox<Native = unknown> {
     this.store = store;
   }
 
-  /** Opens the outbox in a storage, and makes it if it is not there. It needs no closing. */
-  static async open<Native>(
-    storage: OutboxStorage<Native>,
-    { owner = "", now = () => Date.now() }: OutboxOptions = {},
-  ): Promise<Outbox<Native>> {
-    const store = new Store(storage, () => Math.floor(now()));
-    await store.write(({ head }) => {
-      head.owner ||= owner;
-      if (owner !== "" && head.owner !== owner) throw new OutboxError("wrong-owner", "the outbox belongs to another account or branch");
-    });
-    const follow = <T>(read: (tables: Tables) => Promise<T>) =>
-      live(
-        () => store.read(read),
-        (listener) => store.watch(listener),
-      );
+  /**
+   * Opens the outbox in a storage, and makes it if it is not there. It needs no closing.
+   *
+   * @throws OutboxError if it belongs to another owner. Where users share a device, give each owner a database.
+   */
+  static async open<Native>(storage: OutboxStorage<Native>, options: OutboxOptions): Promise<Outbox<Native>> {
+    const { owner, now = () => Date.now() }: Partial<OutboxOptions> = { ...options };
+    const store = new Store(storage, () => Math.floor(now()), checkOwner(owner));
+    await store.write(() => undefined); // Any write makes, claims and upgrades the outbox.
+    const watch = (listener: () => void) => store.watch(listener);
     return new Outbox(
       store,
-      await follow(queries.counts),
-      await follow((tables) => queries.rowsIn(tables, "stuck", 0, PAGE_ROWS)),
-      await follow((tables) => queries.hold(tables, store.now())),
+      await live(() => badge(store), watch),
+      await live(() => readOr(store, [], (tables) => queries.rowsIn(tables, "stuck", 0, PAGE_ROWS)), watch),
+      await live(() => readOr(store, null, (tables) => queries.hold(tables, store.now())), watch),
     );
   }
 
@@ -98,7 +94,7 @@ export class Outbox<Native = unknown> {
 
   /** Returns the numbers for a badge. */
   counts(): Promise<Counts> {
-    return this.store.read(queries.counts);
+    return badge(this.store);
   }
 
   /** Lists a page of the rows in one state, or in any stuck state, oldest first. For the next page, pass the last key as `after`. */
@@ -106,7 +102,7 @@ export class Outbox<Native = unknown> {
     return this.store.read((tables) => queries.rowsIn(tables, state, after, limit));
   }
 
-  /** Returns the rows of a kind that have an id. A till record's id has at most one, and an event's one in each run. */
+  /** Returns the rows of a kind that have an id. A record's id has at most one, and an event's one in each run. */
   find(kind: Kind, id: string): Promise<Row[]> {
     return this.store.read(async (tables) => queries.present(tables, await tables.first(Infinity, { prefix: prefix.id(kind, id) })));
   }
@@ -158,4 +154,19 @@ export class Outbox<Native = unknown> {
   resendAll(): Promise<number> {
     return requeueing(this.store, (tables, now) => requeue(tables, { prefix: prefix.group("sent") }, { at: now, type: "resent" }));
   }
+}
+
+/** Reads a value for a screen, or gives a stand-in if that part of the database is damaged. The counts show the damage. */
+async function readOr<T>(store: Store, standIn: T, read: (tables: Tables) => Promise<T>): Promise<T> {
+  try {
+    return await store.read(read);
+  } catch (error) {
+    if (isDamage(error)) return standIn;
+    throw error;
+  }
+}
+
+async function badge(store: Store): Promise<Counts> {
+  const counts = await readOr(store, { pending: 0, stuck: 0, sent: 0 }, queries.counts);
+  return store.storage.isDamaged?.() ? { ...counts, stuck: Math.max(counts.stuck, 1), damaged: true } : counts;
 }

@@ -1,16 +1,20 @@
 import { applyUpdates, type Batch, loadBatch } from "./batch.js";
 import type { Connection } from "./connection.js";
-import { deviceReport } from "./device-report.js";
+import { type Device, nextReport } from "./device-report.js";
 import { checksum } from "./entry.js";
 import { explain, type Failure } from "./failure.js";
-import { settleAsk, settleReport } from "./machine/chores.js";
-import { judge, judgeAsk, type Reply } from "./machine/judge.js";
+import type { Action, Send } from "./machine/actions.js";
+import { reportAnew, settleAsk, settleReport, toReported } from "./machine/chores.js";
+import { failureOnly, judge, judgeAsk, judgeReport, type Reply } from "./machine/judge.js";
+import { pruneLimits } from "./machine/marks.js";
 import { admit, next } from "./machine/next.js";
 import { LONGEST_BACKOFF, type Rules } from "./machine/rules.js";
 import { settle } from "./machine/settle.js";
-import type { Machine, Witness } from "./machine/state.js";
-import { pruneThrough } from "./machine/witnesses.js";
+import type { Machine } from "./machine/state.js";
+import { identityIn } from "./owner.js";
+import { standing, waitingKinds } from "./queries.js";
 import { arrivals, pruneSome, repairAll, repairGaps, view } from "./queue.js";
+import type { RowRecord } from "./record.js";
 import type { Store } from "./store.js";
 import type { Tables } from "./tables.js";
 
@@ -31,15 +35,18 @@ export interface Link {
   store: Store;
   rules: Rules;
   connection: Connection;
-  device: { deviceName?: string; app?: string };
+  device: Device;
   /** Draws a whole number below RANDOM_RANGE. */
   random: () => number;
+  /** Gives the date of a moment in the device's zone. */
+  dateOf: (time: number) => string;
   online: boolean;
 }
 
 /** One run of the uploader's loop: it asks the machine what to do, does it, and tells the machine what came of it. */
 export class Pass {
   readonly #report: Report = { sent: 0, repaired: 0, failure: null, nextStepMs: LONGEST_BACKOFF };
+  #hasNewId = false;
 
   constructor(
     private readonly link: Link,
@@ -55,7 +62,7 @@ export class Pass {
       admit(this.#machine(tables), now, await arrivals(tables, rules), tables.head.lastKey);
     });
     await this.#drain();
-    while (await store.write((tables) => pruneSome(tables, pruneThrough(this.#machine(tables), store.now())))) {
+    while (await store.write((tables) => pruneSome(tables, pruneLimits(this.#machine(tables), store.now())))) {
       this.stop?.throwIfAborted();
     }
     return this.#report;
@@ -73,62 +80,93 @@ export class Pass {
       const { action, batch, owner } = await store.write(async (tables) => {
         const now = store.now();
         const action = next(this.#machine(tables), now, await view(tables, rules, now));
-        return { action, batch: action.verb === "send" ? await loadBatch(tables, action, now) : undefined, owner: tables.head.owner };
+        const { owner } = tables.head;
+        return { action, owner, batch: action.verb === "send" && owner !== "" ? await loadBatch(tables, action, now) : undefined };
       });
       if (action.verb === "wait") {
         this.#report.nextStepMs = action.wait;
         return;
       }
-      if (action.verb === "ask") await this.#ask(action.witnesses, owner);
-      if (action.verb === "report") await this.#sendDeviceReport(owner);
-      if (batch) await this.#upload(batch, owner);
+      if (owner === "") await this.#learnOwner(action);
+      else if (action.verb === "ask") await this.#ask(action.marks, owner);
+      else if (action.verb === "report") await this.#sendDeviceReport(owner);
+      else if (batch) await this.#upload(batch, owner);
     }
     this.#report.failure ??= explain({ code: "no_reply", message: "the device is offline" });
   }
 
-  async #upload(batch: Batch, owner: string): Promise<void> {
-    const reply = await this.link.connection.post(batch.path, owner, batch.body, this.stop);
-    await this.link.store.write((tables) => this.#settleUpload(tables, batch, reply));
+  /** Stores the owner before anything else leaves. If the service does not name one, the request that was due has failed. */
+  async #learnOwner(due: Action): Promise<void> {
+    const { store, connection } = this.link;
+    const reply = await connection.whoami(this.stop);
+    const identity = identityIn(reply);
+    await store.write(async (tables) => {
+      // Another process may have stored one meanwhile.
+      tables.head.owner ||= identity?.owner ?? "";
+      if (tables.head.owner !== "") return;
+      if (due.verb === "ask") settleAsk(tables.state, store.now(), due.marks, undefined);
+      if (due.verb === "report") settleReport(tables.state, store.now(), undefined);
+      if (due.verb !== "send") return;
+      const rows = await tables.rows(due.rows.map((row) => row.key));
+      await this.#settleUpload(tables, { send: due, rows }, failureOnly(reply), false);
+    });
   }
 
-  async #settleUpload(tables: Tables, batch: Batch, reply: Reply): Promise<void> {
+  async #upload(batch: Batch, owner: string): Promise<void> {
+    const reply = await this.link.connection.post(batch.path, owner, batch.body, this.stop);
+    await this.link.store.write((tables) => this.#settleUpload(tables, batch, reply, true));
+  }
+
+  async #settleUpload(tables: Tables, { send, rows }: { send: Send; rows: RowRecord[] }, reply: Reply, hasLeft: boolean): Promise<void> {
     const { head } = tables;
+    const { store, connection, random, dateOf, online } = this.link;
     const report = this.#report;
-    const now = this.link.store.now();
-    const ids = batch.rows.map((row) => row.id);
-    // The owner is read afresh, since another process may have learned it while the request was on its way.
+    const now = store.now();
+    const ids = send.rows.map((row) => row.id);
     const outcome = judge(ids, head.owner, reply);
     // If connectivity went meanwhile, that is not held against the rows.
-    if (!outcome.answered && !this.link.online) return;
-    head.owner ||= outcome.owner;
+    if (!outcome.answered && !online) return;
 
-    const settlement = settle(this.#machine(tables), { sent: batch.send, reply, outcome, now, random: this.link.random() });
+    const waiting = await waitingKinds(tables);
+    const settlement = settle(this.#machine(tables), { sent: send, reply, outcome, now, random: random(), dateOf, hasLeft, waiting });
     if (settlement.restored) report.repaired += await repairAll(tables, now);
-    report.sent += await applyUpdates(tables, batch, settlement.updates, now);
-    const gaps = outcome.gaps.filter((gap) => batch.rows.some((row) => row.runId === gap.runId));
+    report.sent += await applyUpdates(tables, rows, settlement.updates, now);
+    const gaps = outcome.gaps.filter((gap) => rows.some((row) => row.runId === gap.runId));
     report.repaired += await repairGaps(tables, gaps, now);
     if (settlement.passed) report.failure = null;
     if (settlement.heldBy) {
       report.failure = explain(settlement.heldBy);
-      head.failedAddress = checksum(this.link.connection.address);
+      head.failedAddress = checksum(connection.address);
     }
   }
 
-  async #ask(witnesses: Witness[], owner: string): Promise<void> {
+  async #ask(marks: string[], owner: string): Promise<void> {
     const { store, connection } = this.link;
-    const reply = await connection.post("/v1/runs:check", owner, JSON.stringify({ runs: [], witnesses }), this.stop);
+    const reply = await connection.post("/v1/runs:check", owner, JSON.stringify({ runs: [], marks }), this.stop);
     await store.write(async (tables) => {
-      const restored = settleAsk(tables.state, store.now(), witnesses, judgeAsk(reply));
+      const restored = settleAsk(tables.state, store.now(), marks, judgeAsk(owner, reply));
       if (restored) this.#report.repaired += await repairAll(tables, store.now());
     });
   }
 
   async #sendDeviceReport(owner: string): Promise<void> {
     const { store, connection, device } = this.link;
-    const report = await store.read((tables) => deviceReport(tables, device, store.now()));
-    const { status } = await connection.post("/v1/devices:report", owner, JSON.stringify(report), this.stop);
-    await store.write((tables) => {
-      settleReport(tables.state, store.now(), report, status);
+    // The report's number is committed before it leaves.
+    const { report, said } = await store.write(async (tables) => {
+      const now = store.now();
+      const stands = await standing(tables);
+      return { report: await nextReport(tables, stands, device, now), said: toReported(stands, now) };
+    });
+    const result = judgeReport(await connection.post("/v1/devices:report", owner, JSON.stringify(report), this.stop));
+    await store.write(({ head, state }) => {
+      // An earlier number was only overtaken by another process that shares this outbox.
+      if (result === "taken" && report.number === head.lastReport && !this.#hasNewId) {
+        this.#hasNewId = true;
+        head.deviceId = crypto.randomUUID();
+        reportAnew(state, store.now());
+      } else {
+        settleReport(state, store.now(), result === "delivered" ? said : undefined);
+      }
     });
   }
 }

@@ -1,10 +1,11 @@
 // What the app's screens read.
 
 import { explain, type Failure } from "./failure.js";
-import { type Kind, KINDS } from "./kinds.js";
+import type { Kind } from "./kinds.js";
+import type { Standing } from "./machine/actions.js";
 import { holdWait } from "./machine/next.js";
-import type { Lane, State } from "./machine/state.js";
-import { type Group, groupOf, lastNumber, prefix, type RowRecord, sortable } from "./record.js";
+import { type Lane, laneOf, type State } from "./machine/state.js";
+import { ageTime, type Group, groupOf, lastNumber, prefix, type RowRecord, sortable } from "./record.js";
 import type { Tables } from "./tables.js";
 
 /** How many rows or runs a list has, unless the app gives a limit. */
@@ -33,16 +34,18 @@ export interface Counts {
   stuck: number;
   /** Counts the confirmed rows that are still kept, and those that a person marked as sent. */
   sent: number;
+  /** Is there if SQLite cannot read a part of the outbox. The numbers may then be too low, and `stuck` is at least 1. */
+  damaged?: true;
 }
 
-/** A queued event or till record, as it was when it was read. Times are milliseconds since 1970 by the device's clock. */
+/** A queued event or record, as it was when it was read. Times are milliseconds since 1970 by the device's clock. */
 export interface Row {
   /** Names the row within its outbox. An id cannot, since an event's is unique only within its run. */
   key: number;
   kind: Kind;
-  /** An event's `id`, or a till record's `local_id`. */
+  /** An event's `id`, or a record's `local_id`. */
   id: string;
-  /** Null for a till record. */
+  /** Null for a record. */
   runId: string | null;
   seq: number | null;
   state: RowState;
@@ -55,7 +58,7 @@ export interface Row {
   sentAt: number | null;
   /** False only if the service cannot hold the row. Warn before discarding a row for which it is true. */
   mayBeHeld: boolean;
-  /** True if `Outbox.correct` would take the row under any id. Offer a correction only then. */
+  /** True if `Outbox.correct` would take the row under any id. Any other rejected row must keep its id. */
   correctable: boolean;
   /** The row's text. It is JSON, unless the row is damaged. */
   body: string;
@@ -78,8 +81,8 @@ export interface Hold {
 
 /** Returns the trouble of a row's lane, if that is why the row is stuck. It is not stored with each row, as there may be a million. */
 function laneTrouble(state: State, row: RowRecord): Lane["stuck"] {
-  const { stuck } = state.lanes[row.kind];
-  return stuck && groupOf(row) === row.kind && row.key <= stuck.through ? stuck : null;
+  const { stuck } = laneOf(state, row.kind);
+  return stuck && groupOf(row) === `waiting/${row.kind}` && row.key <= stuck.through ? stuck : null;
 }
 
 export function stateOf(state: State, row: RowRecord): RowState {
@@ -107,23 +110,55 @@ export async function present(tables: Tables, records: RowRecord[]): Promise<Row
 }
 
 /** Counts the rows that are stuck because their lane is. It reads only the keys of the rows added since the lane last failed. */
-export async function countStuckInLane(tables: Tables, kind: Kind): Promise<number> {
-  const { stuck } = tables.state.lanes[kind];
+async function countStuckInLane(tables: Tables, kind: Kind): Promise<number> {
+  const { stuck } = laneOf(tables.state, kind);
   if (!stuck) return 0;
-  let count = tables.head.tally[kind];
-  for await (const keys of tables.keyPages({ prefix: prefix.group(kind), after: sortable(stuck.through) })) count -= keys.length;
+  let count = tables.count(`waiting/${kind}`);
+  for await (const keys of tables.keyPages({ prefix: prefix.group(`waiting/${kind}`), after: sortable(stuck.through) }))
+    count -= keys.length;
   return count;
 }
 
-export async function counts(tables: Tables): Promise<Counts> {
-  const { tally } = tables.head;
-  const total = { pending: 0, stuck: tally.stuck, sent: tally.sent + tally.marked };
-  for (const kind of KINDS) {
+/** Returns the kinds that have pending or stuck rows, by name. */
+export function unsentKinds(tables: Tables): Kind[] {
+  return [...tables.countsOf("unsent").keys()];
+}
+
+/** Returns the kinds that have rows which the uploader is still trying. */
+export async function waitingKinds(tables: Tables): Promise<Kind[]> {
+  const kinds: Kind[] = [];
+  for (const kind of unsentKinds(tables)) {
+    const [row] = await tables.first(1, { prefix: prefix.queue(kind) });
+    if (row) kinds.push(kind);
+  }
+  return kinds;
+}
+
+/** Counts the pending rows, and the stuck ones in all and by code. */
+async function countUnsent(tables: Tables): Promise<Pick<Standing, "pending" | "stuck" | "reasons">> {
+  const total = { pending: 0, stuck: tables.count("stuck"), reasons: tables.countsOf("reason") };
+  for (const kind of unsentKinds(tables)) {
     const stuck = await countStuckInLane(tables, kind);
+    const code = laneOf(tables.state, kind).stuck?.code ?? "";
+    if (stuck > 0) total.reasons.set(code, (total.reasons.get(code) ?? 0) + stuck);
     total.stuck += stuck;
-    total.pending += tally[kind] - stuck;
+    total.pending += tables.count(`waiting/${kind}`) - stuck;
   }
   return total;
+}
+
+export async function counts(tables: Tables): Promise<Counts> {
+  const { pending, stuck } = await countUnsent(tables);
+  return { pending, stuck, sent: tables.count("sent") + tables.count("marked") };
+}
+
+export async function standing(tables: Tables): Promise<Standing> {
+  const oldest = new Map<Kind, number>();
+  for (const kind of unsentKinds(tables)) {
+    const [row] = await tables.first(1, { prefix: prefix.age(kind) });
+    oldest.set(kind, row ? ageTime(row) : 0);
+  }
+  return { ...(await countUnsent(tables)), discards: tables.count("discarded"), oldest };
 }
 
 /** Returns the first rows after a key that are in a state, or in any of the stuck states. */
@@ -139,10 +174,10 @@ export async function rowsIn(tables: Tables, wanted: RowState | "stuck", after: 
   if (wanted === "sent") await search(prefix.row, 0); // That group is in order of time.
   if (wanted === "marked" || wanted === "discarded") await searchGroup(wanted);
   if (isWanted("rejected") || isWanted("stalled")) await searchGroup("stuck");
-  for (const kind of KINDS) {
-    const { stuck } = tables.state.lanes[kind];
-    if (wanted === "pending") await searchGroup(kind, stuck?.through);
-    if (stuck && isWanted(stuck.locked ? "locked" : "stalled")) await searchGroup(kind, 0, stuck.through);
+  for (const kind of unsentKinds(tables)) {
+    const { stuck } = laneOf(tables.state, kind);
+    if (wanted === "pending") await searchGroup(`waiting/${kind}`, stuck?.through);
+    if (stuck && isWanted(stuck.locked ? "locked" : "stalled")) await searchGroup(`waiting/${kind}`, 0, stuck.through);
   }
   const oldestFirst = found.flat().sort((a, b) => a.key - b.key);
   return present(tables, oldestFirst.slice(0, limit));
@@ -174,13 +209,10 @@ export async function runs(tables: Tables, before: number, limit: number): Promi
 
 export async function hold(tables: Tables, now: number): Promise<Hold | null> {
   const { state } = tables;
-  if (!state.hold) return null;
-  const waits: number[] = [];
-  for (const kind of KINDS) {
-    const [waiting] = await tables.first(1, { prefix: prefix.queue(kind) });
-    // The wait is taken from the hold's start, so that `until` stays the same from one reading to the next.
-    if (waiting) waits.push(holdWait(state, state.hold.at, kind));
-  }
+  const { hold } = state;
+  if (!hold) return null;
+  // The wait is taken from the hold's start, so that `until` stays the same from one reading to the next.
+  const waits = (await waitingKinds(tables)).map((kind) => holdWait(state, hold.at, kind));
   if (waits.length === 0) return null;
-  return { failure: explain(state.hold), until: now < state.hold.at ? now : state.hold.at + Math.min(...waits) };
+  return { failure: explain(hold), until: now < hold.at ? now : hold.at + Math.min(...waits) };
 }

@@ -43,6 +43,8 @@ export interface RowRecord extends Readonly<Facts>, Readonly<WaitingRow> {
   readonly state: "waiting" | "parked" | "sent" | "marked" | "discarded";
   readonly triedAt: number;
   readonly sentAt: number | null;
+  /** The service's clock when it confirmed the row, or null if the reply did not say. */
+  readonly confirmedAt: number | null;
   /** Null unless the row is set aside. */
   readonly dueAt: number | null;
   readonly repairs: number;
@@ -54,12 +56,28 @@ export interface RowRecord extends Readonly<Facts>, Readonly<WaitingRow> {
   readonly history: readonly Note[];
 }
 
-/** Each row is counted in one group. "stuck" has the rows that are stuck by themselves, and a kind has its other waiting rows. */
-export type Group = Kind | "stuck" | "sent" | "marked" | "discarded";
+/** Each row is in one group. "stuck" has the rows that are stuck by themselves, and "waiting" has a kind's other waiting rows. */
+export type Group = `waiting/${Kind}` | "stuck" | "sent" | "marked" | "discarded";
+
+/** What the tally counts: each group, each kind's unsent rows, and the group "stuck" by code. */
+export type Counter = Group | `unsent/${Kind}` | `reason/${string}`;
 
 export function groupOf(row: RowRecord): Group {
-  if (row.state === "waiting") return row.dueAt !== null && row.attempts >= STUCK_AFTER ? "stuck" : row.kind;
+  if (row.state === "waiting") return row.dueAt !== null && row.attempts >= STUCK_AFTER ? "stuck" : `waiting/${row.kind}`;
   return row.state === "parked" ? "stuck" : row.state;
+}
+
+export function countersOf(row: RowRecord): Counter[] {
+  const group = groupOf(row);
+  const counters: Counter[] = [group];
+  if (isUnsent(row)) counters.push(`unsent/${row.kind}`);
+  if (group === "stuck") counters.push(`reason/${row.code}`);
+  return counters;
+}
+
+/** Returns the moment from which an unsent row leaves the service's figures in doubt, or 0 if that is unknown. */
+export function ageTime(row: RowRecord): number {
+  return row.kind === "event" ? row.queuedAt : Math.min(row.occurredAt ?? 0, row.queuedAt);
 }
 
 export function isUnsent(row: RowRecord): boolean {
@@ -74,6 +92,12 @@ export function isDue(row: RowRecord, now: number): boolean {
 export function withNote(row: RowRecord, note: Note): RowRecord {
   const all = [...row.history, note];
   return { ...row, history: all.filter(({ type }, i) => i >= all.length - KEPT_NOTES || DECISIONS.includes(type)) };
+}
+
+/** Returns the row as stuck until a person acts, for a cause that the device has found. */
+export function parked(row: RowRecord, now: number, code: string, message: string): RowRecord {
+  const note: Note = { at: now, type: "rejected", code, detail: message };
+  return withNote({ ...row, state: "parked", sentAt: null, confirmedAt: null, code, message }, note);
 }
 
 /** Spells a whole number so that text sorts as numbers do: a letter for its length, and its digits. Below 0 it is 0. */
@@ -93,27 +117,37 @@ export const prefix = {
   body: "body/",
   /** Is followed by a run's id. The value is its last `seq`. */
   openRun: "open/",
+  steps: "step/",
+  /** Is followed by a step's id. The value is when the step started. */
+  step: (runId: string): string => `${prefix.steps}${JSON.stringify(runId)}/`,
   /** Is followed by the run's id. */
   id: (kind: Kind, id: string): string => `id/${kind}/${JSON.stringify(foldId(kind, id))}/`,
   idInRun: (row: Facts): string => `${prefix.id(row.kind, row.id)}${JSON.stringify(row.runId)}/`,
-  /** Is a whole key. It says that a person has corrected this text, and outlasts the row. */
-  corrected: (row: Facts): string => `corrected/${prefix.idInRun(row)}${row.checksum}`,
+  corrections: "corrected/",
+  /** Is a whole key. Its value is a text that a person has corrected, and it outlasts the row. */
+  corrected: (row: Facts): string => `${prefix.corrections}${prefix.idInRun(row)}${row.checksum}`,
   runs: "run/",
   /** Is followed by `seq`. */
   run: (runId: string): string => `${prefix.runs}${JSON.stringify(runId)}/`,
-  /** For the group "sent", it is followed by `sentAt`. */
+  /** For the group "sent", it is followed by `confirmedAt`. */
   group: (group: Group): string => `group/${group}/`,
   /** Has the waiting rows, and is followed by `halvings`. */
   queue: (kind: Kind): string => `queue/${kind}/`,
   /** Has the rows that are set aside, and is followed by `dueAt`. */
   aside: "aside/",
+  /** Has the unsent rows, and is followed by the age time. */
+  age: (kind: Kind): string => `age/${kind}/`,
 };
+
+/** The starts of the keys that `indexKeys` makes. */
+export const INDEXES = ["age/", prefix.aside, "group/", "id/", "queue/", prefix.runs];
 
 /** Returns a row's index entries. Each is a key with an empty value, and ends with the row's own key. */
 export function indexKeys(row: RowRecord): string[] {
   const by = (number: number | null) => `${sortable(number ?? 0)}/`;
-  const starts = [prefix.idInRun(row), prefix.group(groupOf(row)) + (row.state === "sent" ? by(row.sentAt) : "")];
+  const starts = [prefix.idInRun(row), prefix.group(groupOf(row)) + (row.state === "sent" ? by(row.confirmedAt) : "")];
   if (row.runId !== "") starts.push(prefix.run(row.runId) + by(row.seq));
+  if (isUnsent(row)) starts.push(prefix.age(row.kind) + by(ageTime(row)));
   if (row.state === "waiting") starts.push(prefix.queue(row.kind) + by(row.halvings));
   if (row.state === "waiting" && row.dueAt !== null) starts.push(prefix.aside + by(row.dueAt));
   return starts.map((start) => start + sortable(row.key));

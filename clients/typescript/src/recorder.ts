@@ -1,7 +1,7 @@
 import { append } from "./append.js";
 import { parseEntry, RUN_FINISHED } from "./entry.js";
 import { notAllowed, notFound, unreadable } from "./errors.js";
-import { compactObject } from "./json.js";
+import { compactObject, type JsonObject, parseExactly, stringifyExactly } from "./json.js";
 import { prefix } from "./record.js";
 import type { Alongside, Store } from "./store.js";
 import type { Tables } from "./tables.js";
@@ -26,9 +26,11 @@ export interface WorkflowNode {
  */
 export interface Recorder<Native = unknown> {
   readonly runId: string;
-  nodeStarted(node: WorkflowNode): Promise<void>;
-  nodeFinished(node: WorkflowNode): Promise<void>;
-  nodeFailed(node: WorkflowNode, error: string): Promise<void>;
+  /** The members of a step's payload go into its event, beside the step's own. It is an object, or the text of a JSON object. */
+  nodeStarted(node: WorkflowNode, payload?: string | object): Promise<void>;
+  /** This and `nodeFailed` add `durationMs`, the time since the step's latest start, unless the payload has its own. */
+  nodeFinished(node: WorkflowNode, payload?: string | object): Promise<void>;
+  nodeFailed(node: WorkflowNode, error: string, payload?: string | object): Promise<void>;
   /** Records the end of the run. Nothing can be recorded after it. */
   finish(status: "succeeded" | "failed" | "cancelled"): Promise<void>;
   /** Records an event of any type. The payload is an object, or the text of a JSON object. */
@@ -42,13 +44,25 @@ export function newRecorder<Native>(store: Store<Native>, runId: string): Record
       await appendEvent(tables, { runId, seq: (await lastSeq(tables, runId)) + 1, type }, text, store.now());
     }, alongside);
   };
-  const describe = (node: WorkflowNode) => ({ nodeId: node.id, nodeType: node.type, target: node.target });
+  async function recordStep(type: string, node: WorkflowNode, payload: string | object = {}, error?: string): Promise<void> {
+    const own = { nodeId: node.id, nodeType: node.type, target: node.target, error };
+    const members: JsonObject = { ...parseExactly(compactObject(payload)), ...parseExactly(compactObject(own)) };
+    const startKey = prefix.step(runId) + JSON.stringify(node.id);
+    await store.write(async (tables) => {
+      const now = store.now();
+      const isStart = type === "NodeStarted";
+      const duration = now - Number((await tables.get([startKey]))[0]);
+      if (!isStart && duration >= 0 && !("durationMs" in members)) members.durationMs = duration;
+      await appendEvent(tables, { runId, seq: (await lastSeq(tables, runId)) + 1, type }, stringifyExactly(members), now);
+      tables.set(startKey, isStart ? String(now) : undefined);
+    });
+  }
   return {
     runId,
     record,
-    nodeStarted: (node) => record("NodeStarted", describe(node)),
-    nodeFinished: (node) => record("NodeFinished", describe(node)),
-    nodeFailed: (node, error) => record("NodeFailed", { ...describe(node), error }),
+    nodeStarted: (node, payload) => recordStep("NodeStarted", node, payload),
+    nodeFinished: (node, payload) => recordStep("NodeFinished", node, payload),
+    nodeFailed: (node, error, payload) => recordStep("NodeFailed", node, payload, error),
     finish: (status) => record(RUN_FINISHED, { status }),
   };
 }
@@ -90,4 +104,6 @@ async function appendEvent(
   const text = payload === undefined ? bare : `${bare.slice(0, -1)},"payload":${payload}}`;
   await append(tables, parseEntry("event", text), now);
   tables.set(openRunKey(event.runId), event.type === RUN_FINISHED ? undefined : String(event.seq));
+  if (event.type !== RUN_FINISHED) return;
+  for await (const keys of tables.keyPages({ prefix: prefix.step(event.runId) })) for (const key of keys) tables.set(key, undefined);
 }

@@ -10,6 +10,8 @@ export interface OutboxStorage<Native = unknown> {
   transact<T>(mode: Mode, work: (transaction: Transaction<Native>) => Promise<T>): Promise<T>;
   /** Runs an upload pass while no other tab runs one. Without it passes may overlap, which wastes requests and harms nothing. */
   exclusive?<T>(pass: () => Promise<T>, signal?: AbortSignal): Promise<T>;
+  /** Reports whether a part of the database is known to be unreadable. */
+  isDamaged?(): boolean;
   /** Calls the listener after another tab has changed something, until the returned function is called. */
   watch?(listener: () => void): () => void;
 }

@@ -1,6 +1,7 @@
-import { parkUnreadable } from "./damage.js";
+import { reindex } from "./damage.js";
 import type { OutboxStorage } from "./storage.js";
-import { Tables } from "./tables.js";
+import { FORMAT_VERSION, Tables } from "./tables.js";
+import { upgrade } from "./upgrade.js";
 
 /**
  * The app's own writes, which commit with the outbox's or not at all. It is given an `IDBTransaction` over every store of the
@@ -15,6 +16,8 @@ export class Store<Native = unknown> {
   constructor(
     readonly storage: OutboxStorage<Native>,
     readonly now: () => number,
+    /** The owner that the outbox was opened for, or "". */
+    private readonly owner: string,
   ) {}
 
   read<T>(work: (tables: Tables) => T | Promise<T>): Promise<T> {
@@ -27,8 +30,11 @@ export class Store<Native = unknown> {
       // The app's writes come first, so that whatever goes wrong with them also stops the outbox's.
       await alongside?.(transaction.native);
       const tables = await Tables.load(transaction);
+      // Every write claims it, because a browser may delete the database under an open outbox.
+      tables.claim(this.owner);
+      if (tables.head.version < FORMAT_VERSION) await upgrade(tables, this.now());
       const result = await work(tables);
-      await parkUnreadable(tables, this.now());
+      if (tables.unreadable.size > 0) await reindex(tables, this.now());
       await tables.finish();
       return { result, changed: tables.changed };
     });

@@ -2,11 +2,11 @@ import { notFound, OutboxError } from "./errors.js";
 import { parseObject } from "./json.js";
 import type { Kind } from "./kinds.js";
 import { newState, type State } from "./machine/state.js";
-import { type Group, groupOf, indexKeys, lastNumber, prefix, type RowRecord, sortable } from "./record.js";
+import { type Counter, countersOf, indexKeys, lastNumber, prefix, type RowRecord, sortable } from "./record.js";
 import type { Transaction } from "./storage.js";
 
-const FORMAT_VERSION = 1;
-const HEAD_KEY = "outbox";
+export const FORMAT_VERSION = 2;
+export const HEAD_KEY = "outbox";
 const STATE_KEY = "uploader";
 
 /** How many keys are read at a time. It bounds the memory that a long scan takes. */
@@ -21,9 +21,12 @@ interface Head {
   /** A hash of the address at which an upload last failed, or 0. */
   failedAddress: number;
   lastKey: number;
+  /** The number of the last device report, delivered or not. */
+  lastReport: number;
   /** The kinds that the outbox has held. */
   kinds: Kind[];
-  tally: Record<Group, number>;
+  /** Leaves out the counters that are at 0. */
+  tally: Partial<Record<Counter, number>>;
 }
 
 /** The keys that start with `prefix`, and whose rest lies between two bounds. Both bounds are excluded. */
@@ -37,6 +40,8 @@ export interface Range {
 export class Tables {
   readonly head: Head;
   readonly state: State;
+  /** True if the storage held no head. */
+  readonly isNew: boolean;
   /** True once something has been written. */
   changed = false;
   /** The keys of the rows that were passed over, because their records are damaged. */
@@ -54,6 +59,7 @@ export class Tables {
 
   private constructor(transaction: Transaction, head: string | undefined, state = "") {
     this.#transaction = transaction;
+    this.isNew = head === undefined;
     this.head = head === undefined ? newHead() : (JSON.parse(head) as Head);
     if (this.head.version > FORMAT_VERSION) {
       const versions = `the outbox is at version ${this.head.version}, and this library knows only ${FORMAT_VERSION}`;
@@ -61,6 +67,26 @@ export class Tables {
     }
     this.state = { ...newState(), ...parseObject(state) };
     this.#loaded = [head, JSON.stringify(this.state)];
+  }
+
+  /**
+   * Gives the outbox this owner if it has none. "" changes nothing.
+   *
+   * @throws OutboxError if it has another.
+   */
+  claim(owner: string): void {
+    this.head.owner ||= owner;
+    if (owner !== "" && this.head.owner !== owner) throw new OutboxError("wrong-owner", "the outbox belongs to another account or branch");
+  }
+
+  count(counter: Counter): number {
+    return this.head.tally[counter] ?? 0;
+  }
+
+  /** Returns the counts of one sort that are not 0, in order of name. */
+  countsOf(sort: "unsent" | "reason"): Map<string, number> {
+    const counters = Object.keys(this.head.tally).filter((counter) => counter.startsWith(`${sort}/`)) as Counter[];
+    return new Map(counters.sort().map((counter) => [counter.slice(sort.length + 1), this.count(counter)]));
   }
 
   /** Hands every change to the transaction. Call it last. */
@@ -144,13 +170,14 @@ export class Tables {
     return rows.map((row, i) => ({ row, body: bodies[i] ?? "" }));
   }
 
-  async body(row: RowRecord): Promise<string> {
+  async body(row: { key: number }): Promise<string> {
     const [body = ""] = await this.get([prefix.body + sortable(row.key)]);
     return body;
   }
 
   /** Stores a row, and its text if that is given. `old` is the row as it is stored now, or undefined for a new one. */
   save(old: RowRecord | undefined, row: RowRecord, body?: string): void {
+    if (!this.head.kinds.includes(row.kind)) this.head.kinds.push(row.kind);
     this.#reindex(old, row);
     this.set(prefix.row + sortable(row.key), JSON.stringify(row));
     if (body !== undefined) this.set(prefix.body + sortable(row.key), body);
@@ -167,12 +194,26 @@ export class Tables {
     const newKeys = row ? indexKeys(row) : [];
     for (const key of oldKeys) if (!newKeys.includes(key)) this.set(key, undefined);
     for (const key of newKeys) if (!oldKeys.includes(key)) this.set(key, "");
-    if (old) this.head.tally[groupOf(old)]--;
-    if (row) this.head.tally[groupOf(row)]++;
+    for (const counter of row ? countersOf(row) : []) this.#add(counter, 1);
+    for (const counter of old ? countersOf(old) : []) this.#add(counter, -1);
+  }
+
+  #add(counter: Counter, change: number): void {
+    const count = this.count(counter) + change;
+    if (count === 0) Reflect.deleteProperty(this.head.tally, counter);
+    else this.head.tally[counter] = count;
   }
 }
 
 function newHead(): Head {
-  const tally = { event: 0, sale: 0, "stock-movement": 0, stuck: 0, sent: 0, marked: 0, discarded: 0 };
-  return { version: FORMAT_VERSION, deviceId: crypto.randomUUID(), owner: "", failedAddress: 0, lastKey: 0, kinds: [], tally };
+  return {
+    version: FORMAT_VERSION,
+    deviceId: crypto.randomUUID(),
+    owner: "",
+    failedAddress: 0,
+    lastKey: 0,
+    lastReport: 0,
+    kinds: [],
+    tally: {},
+  };
 }

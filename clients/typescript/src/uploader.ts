@@ -6,6 +6,7 @@ import type { Outbox } from "./outbox.js";
 import { type Link, Pass, type Report } from "./pass.js";
 import { force, wake } from "./queue.js";
 import type { Tables } from "./tables.js";
+import { localDate } from "./time.js";
 import { takeTurns } from "./turns.js";
 
 /** How long the loop rests after the database has failed. */
@@ -53,7 +54,8 @@ export class Uploader {
     const { store } = outbox;
     const rules = toRules(options);
     const connection = new Connection(options, rules.requestTimeout, store.now);
-    this.link = { store, rules, connection, device: options, random: () => Math.floor(Math.random() * RANDOM_RANGE), online: true };
+    const random = () => Math.floor(Math.random() * RANDOM_RANGE);
+    this.link = { store, rules, connection, device: options, random, dateOf: localDate, online: true };
   }
 
   /** Does what is due: it uploads, looks for a restore, reports and prunes. Call it again after `nextStepMs`. */

@@ -2,18 +2,19 @@
 
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { DAY, newDevice, refusal, SECOND, unreachable } from "./support/device.js";
+import { FIRST_TO_SIGN_IN } from "counterfoil-outbox";
+import { DAY, newDevice, refusal, SECOND, START, unreachable } from "./support/device.js";
 import { newDice } from "./support/dice.js";
 import { answer, unsentRows } from "./support/requests.js";
 
 for (let seed = 1; seed <= Number(process.env.SEEDS ?? 10); seed++) {
-  // A trial has either a restore or long jumps of the clock, since a row that is rightly pruned cannot be sent again.
-  test(`no fault loses a row, and the queue drains once they stop (seed ${seed})`, () => trial(newDice(seed), seed % 2 === 0));
+  test(`no fault loses a row, and the queue drains once they stop (seed ${seed})`, () => trial(newDice(seed)));
 }
 
-async function trial(dice, withRestore) {
-  const device = await newDevice({ reports: true });
+async function trial(dice) {
+  const device = await newDevice({ reports: true, owner: FIRST_TO_SIGN_IN });
   const { service } = device;
+  service.now = () => START; // Only the device's clock jumps, so no row may be pruned.
   const added = [];
   const discarded = new Set();
   let kill;
@@ -30,6 +31,8 @@ async function trial(dice, withRestore) {
     ({ ids = [] }) => answer(503, { received: [], accepted: [], duplicates: [], rejected: [], retry: ids, gaps: [] }),
     refusal(401, "unauthorized"),
     refusal(404, "not_found"),
+    refusal(404, "unknown_kind"),
+    refusal(409, "taken"),
   ];
 
   async function restart() {
@@ -41,7 +44,7 @@ async function trial(dice, withRestore) {
   async function add() {
     for (let rows = dice.below(5); rows >= 0; rows--) {
       const id = (dice.below(8) === 0 ? "bad" : "row") + added.length;
-      const kind = dice.oneOf(["event", "sale", "stock-movement"]);
+      const kind = dice.oneOf(["event", "sale", "stock-movement", "stuck", "constructor"]);
       await device.outbox.add(kind, kind === "event" ? { id, runId: `r${dice.below(3)}`, seq: added.length } : { local_id: id });
       added.push(id);
     }
@@ -66,11 +69,11 @@ async function trial(dice, withRestore) {
     discarded.add(row.id);
   }
 
-  const jumpClock = () => (device.now += (dice.below(2000) - 1000) * (withRestore ? SECOND : DAY));
+  const jumpClock = () => (device.now += (dice.below(2000) - 1000) * dice.oneOf([SECOND, DAY / 10]));
 
-  async function checkSafety(restored) {
+  async function checkSafety() {
     const unsent = await unsentRows(device.outbox);
-    const kept = restored ? await device.outbox.rows("sent", { limit: Infinity }) : [];
+    const kept = await device.outbox.rows("sent", { limit: Infinity });
     const safe = new Set([...discarded, ...service.held, ...[...unsent, ...kept].map((row) => row.id)]);
     assert.deepEqual(
       added.filter((id) => !safe.has(id)),
@@ -88,12 +91,23 @@ async function trial(dice, withRestore) {
 
   await restart();
   device.network = (request) => (dice.below(2) === 0 ? service.answer : dice.oneOf(faults))(request);
-  let backup;
+  const backups = [service.backUp()];
+  const backUpOrRestore = () => (dice.below(2) === 0 ? backups.push(service.backUp()) : dice.oneOf(backups)());
   for (let turn = 1; turn <= 60; turn++) {
-    if (turn === 20) backup = new Set(service.held);
-    if (turn === 40 && withRestore) service.held = backup;
-    await dice.oneOf([add, add, add, pass("step"), pass("step"), pass("step"), pass("sync"), jumpClock, restart, decide])();
-    await checkSafety(withRestore && turn >= 40);
+    await dice.oneOf([
+      add,
+      add,
+      add,
+      pass("step"),
+      pass("step"),
+      pass("step"),
+      pass("sync"),
+      jumpClock,
+      restart,
+      decide,
+      backUpOrRestore,
+    ])();
+    await checkSafety();
   }
 
   device.network = service.answer;

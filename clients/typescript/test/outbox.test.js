@@ -1,13 +1,11 @@
 import assert from "node:assert/strict";
-import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, test } from "node:test";
 import { setImmediate } from "node:timers/promises";
 import Database from "better-sqlite3";
-import { newLocalId, Outbox, ownerOf, sqlStorage, Uploader } from "counterfoil-outbox";
+import { newLocalId, Outbox, ownerOf, sqlStorage } from "counterfoil-outbox";
 import { sqliteStorage } from "counterfoil-outbox/node";
-import { DAY, newDevice, refusal, refused, sale, SECOND, temporaryFolder, unreachable, when } from "./support/device.js";
-import { describeOutbox, golden } from "./support/golden.js";
+import { DAY, newDevice, OWNER, refusal, refused, sale, temporaryFolder, unreachable, when } from "./support/device.js";
 
 describe("adding", () => {
   test("text goes as it was written, but for white space", async () => {
@@ -28,6 +26,8 @@ describe("adding", () => {
       [undefined, /not JSON/],
       [circular, /circular/],
       [{ total: 1 }, /no "local_id"/],
+      [{ local_id: { number: 7 } }, /"local_id" is an object, and must be text or a number/],
+      [{ local_id: [7] }, /"local_id" is a list/],
       [sale("a", { total: NaN }), /"total" is NaN/],
       [sale("a", { occurred_at: new Date("soon") }), /"occurred_at" is Invalid Date/],
       [sale("a", { lines: new Map() }), /"lines" is a Map/],
@@ -35,12 +35,13 @@ describe("adding", () => {
       ['{"local_id":"a","note":"\uD83E"}', /half of a character/],
       ['{"local_id":"\\uD83E"}', /half of a character/],
       [sale("x".repeat(1025)), /over 1024 characters/],
-      [sale("a", { note: "é".repeat(1 << 19) }), /limit is 1048576/],
+      [sale("a", { note: "é".repeat(8 << 20) }), /limit is 16777216/],
       [`{"local_id":"a","deep":${"[".repeat(200)}${"]".repeat(200)}}`, /200 levels/],
     ]) {
       await assert.rejects(outbox.add("sale", row), refused("unreadable", cause));
     }
-    await assert.rejects(outbox.add("sales", sale("a")), refused("unreadable", /not one of event, sale/));
+    for (const kind of ["Sale", "run", "a/b", "sale\n", "a".repeat(41), undefined])
+      await assert.rejects(outbox.add(kind, sale("a")), refused("unreadable", /a kind is/));
     assert.deepEqual(await outbox.counts(), { pending: 0, stuck: 0, sent: 0 });
   });
 
@@ -56,8 +57,15 @@ describe("adding", () => {
       true,
     );
     assert.equal(await outbox.add("event", { id: "ab", runId: "42", seq: 3, occurredAt: "2026-03-01T02:00:00Z" }), false);
-    assert.equal(await outbox.add("event", { id: "ab", runId: "42", seq: "3", occurredAt: "2026-03-01T02:00:00Z" }), false);
     assert.equal(await outbox.add("event", { id: "ab", runId: "other", seq: 3 }), true);
+  });
+
+  test("a row that is too large to upload is kept and parked, and the rest go", async () => {
+    const { outbox, uploader, service, row } = await newDevice();
+    await outbox.add("sale", sale("huge", { note: "\n".repeat(7 << 20) }));
+    await outbox.add("sale", sale("a"));
+    await uploader.step();
+    assert.deepEqual([[...service.held], (await row("huge")).failure.code], [["a"], "too_large"]);
   });
 
   test("ids that look like one another's keys stay apart", async () => {
@@ -142,7 +150,7 @@ describe("the app's own database", () => {
   test("commits are durable even in WAL mode, and user_version stays the app's", async (t) => {
     const database = new Database(join(temporaryFolder(t), "app.db"));
     database.exec("PRAGMA journal_mode = WAL; PRAGMA user_version = 7");
-    await Outbox.open(sqliteStorage(database));
+    await Outbox.open(sqliteStorage(database), { owner: OWNER });
     assert.deepEqual(
       ["synchronous", "user_version"].map((name) => database.pragma(name, { simple: true })),
       [2, 7],
@@ -156,7 +164,7 @@ describe("the app's own database", () => {
       const statement = database.prepare(sql);
       return statement.reader ? statement.all(parameters) : [statement.run(parameters)];
     }
-    const outbox = await Outbox.open(sqlStorage({ native: database, query }));
+    const outbox = await Outbox.open(sqlStorage({ native: database, query }), { owner: OWNER });
     const added = await Promise.all(["a", "b", "a"].map((id) => outbox.add("sale", sale(id))));
     assert.deepEqual(added, [true, true, false]);
   });
@@ -180,7 +188,7 @@ describe("the recorder", () => {
       [
         '{"seq":1,"type":"RunStarted","payload":{"workflowId":"restock"}}',
         '{"seq":2,"type":"NodeStarted","payload":{"nodeId":"pay","nodeType":"http"}}',
-        '{"seq":3,"type":"NodeFailed","payload":{"nodeId":"pay","error":"cut \uFFFD"}}',
+        '{"seq":3,"type":"NodeFailed","payload":{"nodeId":"pay","error":"cut \uFFFD","durationMs":0}}',
         '{"seq":4,"type":"Note","payload":{"big":9007199254740995}}',
         '{"seq":5,"type":"RunFinished","payload":{"status":"failed"}}',
       ],
@@ -192,6 +200,40 @@ describe("the recorder", () => {
     await assert.rejects(resumed.record("Late"), refused("not-found"));
     await assert.rejects(device.runs.resume("run-1"), refused("not-found"));
     await assert.rejects(device.runs.start("again", "run-1"), refused("not-allowed"));
+  });
+
+  test("a step takes a payload, and its end has the time since its latest start", async () => {
+    const device = await newDevice();
+    let run = await device.runs.start("w", "run-1");
+    const pay = { id: "pay" };
+    await run.nodeStarted(pay, { nodeId: "theirs", try: 1 });
+    device.now += 1000;
+    await run.nodeStarted(pay);
+    await assert.rejects(run.nodeFinished(pay, "[]"), refused("unreadable"));
+    device.now += 250;
+    await device.restart();
+    run = await device.runs.resume("run-1");
+    await run.nodeFinished(pay, '{"tokens":9007199254740995}');
+    await run.nodeFailed(pay, "no start", { error: "theirs" });
+    await run.nodeStarted(pay);
+    await run.nodeFinished(pay, { durationMs: 7 });
+    await run.nodeStarted(pay);
+    device.now -= 1;
+    await run.nodeFinished(pay);
+    await run.nodeStarted(pay);
+    await run.finish("cancelled");
+    const payloads = (await device.runs.trace("run-1")).map((row) => /"payload":(.*)}$/.exec(row.body)[1]);
+    assert.deepEqual(
+      [1, 3, 4, 6, 8].map((i) => payloads[i]),
+      [
+        '{"nodeId":"pay","try":1}',
+        '{"tokens":9007199254740995,"nodeId":"pay","durationMs":250}',
+        '{"error":"no start","nodeId":"pay"}',
+        '{"durationMs":7,"nodeId":"pay"}',
+        '{"nodeId":"pay"}',
+      ],
+    );
+    assert.deepEqual(device.database.prepare("SELECT key FROM counterfoil_items WHERE key LIKE 'step/%'").all(), []);
   });
 
   test("refuses a run id for which the service would reject every event", async () => {
@@ -247,6 +289,7 @@ describe("decisions", () => {
     await assert.rejects(outbox.correct(stuck.key, sale("taken"), "typo"), refused("conflict"));
     await outbox.correct(stuck.key, sale("good"), "typo");
     assert.equal(await outbox.add("sale", stuck.body), false, "the original is not queued anew");
+    assert.equal(await outbox.add("sale", { total: 1, local_id: "bad" }), false, "nor is another spelling of it");
     await uploader.step();
     assert.deepEqual([...service.held], ["good", "taken"]);
     assert.deepEqual(await outbox.find("sale", "bad"), []);
@@ -359,81 +402,5 @@ describe("subscriptions", () => {
     await theirs.outbox.add("sale", sale("a"));
     t.mock.timers.tick(5000);
     await shown;
-  });
-});
-
-describe("stored data", () => {
-  test("the golden file of version 1 opens whole, and its rows are sent", async () => {
-    const device = await newDevice({ database: new Database(readFileSync(new URL("golden/v1.db", import.meta.url))) });
-    device.now += 10 * SECOND;
-    assert.deepEqual(await describeOutbox(device.outbox), golden.shows);
-    assert.deepEqual(Object.fromEntries(device.database.prepare("SELECT key, value FROM counterfoil_items").raw().all()), golden.items);
-    await (await device.runs.resume("run-1")).finish("succeeded");
-    device.service.held = new Set(["sent"]);
-    await device.uploader.sync();
-    assert.deepEqual(await device.outbox.counts(), { pending: 0, stuck: 1, sent: 8 });
-    assert.equal(device.requests[0].headers["Counterfoil-Owner"], "acme");
-  });
-
-  test("data from a newer version is refused, and left as it is", async () => {
-    const { database, outbox } = await newDevice();
-    database.exec(`UPDATE counterfoil_items SET value = '{"version":2}' WHERE key = 'outbox'`);
-    const before = database.serialize();
-    await assert.rejects(Outbox.open(sqliteStorage(database)), refused("newer-version"));
-    await assert.rejects(outbox.add("sale", sale("a")), refused("newer-version"));
-    assert.deepEqual(database.serialize(), before);
-  });
-
-  test("an outbox opens only for its owner", async () => {
-    const storage = sqliteStorage(new Database(":memory:"));
-    const outbox = await Outbox.open(storage, { owner: await ownerOf("acme") });
-    await assert.rejects(Outbox.open(storage, { owner: await ownerOf("globex") }), refused("wrong-owner"));
-    await outbox.add("sale", sale("a"));
-    const owners = [];
-    const fetch = (url, { headers }) => unreachable(owners.push(headers["Counterfoil-Owner"]));
-    await new Uploader(outbox, { url: "https://service.test", token: "t", fetch }).step();
-    assert.deepEqual(owners, [await ownerOf("acme")]);
-  });
-
-  test("a damaged row is parked, and the rest go", async () => {
-    const device = await newDevice();
-    await device.outbox.addAll(["a", "b", "c"].map((id) => ["sale", sale(id)]));
-    device.database.exec("UPDATE counterfoil_items SET value = replace(value, '1.00', '9.00') WHERE key = 'body/a1'");
-    device.database.exec("DELETE FROM counterfoil_items WHERE key = 'body/a2'");
-    await device.uploader.step();
-    assert.deepEqual([...device.service.held], ["c"]);
-    assert.deepEqual(
-      (await device.outbox.rows("stuck")).map((row) => row.failure.code),
-      ["damaged_row", "damaged_row"],
-    );
-  });
-
-  test("a row whose record is unreadable is parked, and can be retried if its text is whole", async () => {
-    const device = await newDevice();
-    const { outbox, uploader } = device;
-    await outbox.addAll([
-      ["event", { id: "a", runId: "r", seq: 1 }],
-      ["sale", sale("b")],
-      ["sale", sale("c")],
-    ]);
-    device.database.exec("UPDATE counterfoil_items SET value = substr(value, 2) WHERE key IN ('row/a1', 'row/a2', 'body/a2')");
-    await uploader.step();
-    assert.deepEqual(
-      (await outbox.rows("stuck")).map((row) => `${row.id} ${row.failure.code}`),
-      ["a damaged_row", "row 2 damaged_row"],
-    );
-    await outbox.retryAll();
-    await uploader.step();
-    assert.deepEqual([[...device.service.held], await outbox.counts()], [["c", "a"], { pending: 0, stuck: 1, sent: 2 }]);
-  });
-
-  test("losing the uploader's state loses no row", async () => {
-    const device = await newDevice();
-    await device.outbox.add("sale", sale("a"));
-    device.network = unreachable;
-    await device.uploader.step();
-    device.database.exec("UPDATE counterfoil_items SET value = '{oops' WHERE key = 'uploader'");
-    device.network = device.service.answer;
-    assert.equal((await device.uploader.step()).sent, 1);
   });
 });

@@ -6,16 +6,16 @@ import { test } from "node:test";
 import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
 import { gzipSync } from "node:zlib";
-import { bundle } from "./support/chromium.js";
+import { bundle } from "./support/site.js";
 import { temporaryFolder } from "./support/device.js";
 import { startService } from "./support/service.js";
 
 const here = (path) => fileURLToPath(new URL(`../${path}`, import.meta.url));
 
-const FOR_A_TILL = "newLocalId, Outbox, OutboxError, Uploader";
+const FOR_A_TILL = "identityOf, newLocalId, Outbox, OutboxError, Uploader";
 for (const { name, imports, limitKB } of [
-  { name: "a till", imports: FOR_A_TILL, limitKB: 15 },
-  { name: "a page that also records runs and names its owner", imports: `${FOR_A_TILL}, ownerOf, Runs`, limitKB: 16.5 },
+  { name: "a till", imports: FOR_A_TILL, limitKB: 19 },
+  { name: "a page that also records runs", imports: `${FOR_A_TILL}, Runs`, limitKB: 20.5 },
 ]) {
   test(`the library for ${name} is under ${limitKB} KB gzipped`, async (t) => {
     const source = `export { ${imports} } from "counterfoil-outbox"; export * from "counterfoil-outbox/browser";`;
@@ -27,20 +27,21 @@ for (const { name, imports, limitKB } of [
 
 const APP = `
 import Database from "better-sqlite3";
-import { type Counts, Outbox, Uploader } from "counterfoil-outbox";
+import { type Counts, FIRST_TO_SIGN_IN, Outbox, ownerOf, Uploader } from "counterfoil-outbox";
 import { sqliteStorage } from "counterfoil-outbox/node";
 import { indexedDbStorage, startUploading } from "counterfoil-outbox/browser";
 
 const [url = "", token = ""] = process.argv.slice(2);
-const outbox = await Outbox.open(sqliteStorage(new Database("app.db")));
+const outbox = await Outbox.open(sqliteStorage(new Database("app.db")), { owner: await ownerOf("acme", "north") });
 await outbox.add("sale", { local_id: "a", occurred_at: new Date(), total: "1.50" }, (database) => database.exec("CREATE TABLE receipts (id)"));
 await new Uploader(outbox, { url, token }).sync();
 const counts: Counts = await outbox.counts();
 console.log(JSON.stringify(counts));
 
 export async function inPage(): Promise<() => void> {
-  const outbox = await Outbox.open(indexedDbStorage("till"));
-  // @ts-expect-error There is no such kind.
+  // @ts-expect-error An outbox needs its owner.
+  await Outbox.open(indexedDbStorage("till"));
+  const outbox = await Outbox.open(indexedDbStorage("till"), { owner: FIRST_TO_SIGN_IN });
   await outbox.add("receipt", {}, (transaction) => transaction.objectStore("receipts"));
   return startUploading(new Uploader(outbox, { url, token }), { onPersistenceRefused() {} });
 }

@@ -62,6 +62,14 @@ describe("the connection", () => {
     assert.deepEqual([device.requests[0].path, device.requests[0].headers["Content-Encoding"]], ["/prod/v1/sales:push", undefined]);
   });
 
+  test("a runtime with no CompressionStream uploads without gzip", async (t) => {
+    const device = await withSale();
+    const { CompressionStream } = globalThis;
+    t.after(() => Object.assign(globalThis, { CompressionStream }));
+    delete globalThis.CompressionStream;
+    assert.deepEqual([(await device.uploader.step()).sent, device.requests[0].headers["Content-Encoding"]], [1, undefined]);
+  });
+
   test("the deadline covers a reply that never ends", async (t) => {
     t.mock.timers.enable({ apis: ["setTimeout"] });
     const device = await withSale();
@@ -173,23 +181,5 @@ describe("passes", () => {
     device.now += DAY;
     await device.uploader.step();
     assert.deepEqual(device.database.prepare("SELECT key FROM counterfoil_items").pluck().all(), ["outbox", "uploader"]);
-  });
-
-  test("a report says what is stuck, and holds no row's content", async () => {
-    const device = await newDevice({ reports: true, deviceName: "🧾".repeat(200), app: "pos/3.1.0" });
-    await device.outbox.add("sale", sale("bad", { occurred_at: "2026-02-27T18:00:00+07:00" }));
-    await device.uploader.step();
-    const { deviceId, ...report } = device.requests.at(-1).body;
-    assert.match(deviceId, /^[0-9a-f-]{36}$/);
-    assert.deepEqual(report, {
-      name: "🧾".repeat(128),
-      app: "pos/3.1.0",
-      clock: "2026-03-01T09:00:00.000Z",
-      pending: 0,
-      stuck: 1,
-      oldestUnsentAt: "2026-02-27T11:00:00.000Z",
-      reasons: [{ code: "invalid_time", count: 1 }],
-      kinds: ["sale"],
-    });
   });
 });

@@ -1,92 +1,66 @@
-import { newLocalId, Outbox, Uploader } from "counterfoil-outbox";
-import { indexedDbStorage, startUploading } from "counterfoil-outbox/browser";
+import { newLocalId, Uploader } from "counterfoil-outbox";
+import { startUploading } from "counterfoil-outbox/browser";
+import { amountIn, field, find, follow, messageOf, onSubmit, show, showError } from "./dom.js";
+import { currentSession, followOtherTabs, knownShops, lastAddress, nameOf, openOutbox, signIn, signOut } from "./session.js";
+import { showTroubles } from "./troubles.js";
 
-const outbox = await Outbox.open(indexedDbStorage("till"));
+/** @param {import("./session.js").Session} session */
+async function openTill({ shop, url, token }) {
+  const outbox = await openOutbox(shop);
+  const uploader = new Uploader(outbox, { url, token, deviceName: "example till" });
+  startUploading(uploader, { onPersistenceRefused: () => (find("#fragile").hidden = false), onError: showError });
 
-onSubmit("#sale", async (fields) => {
-  const total = fields.total.trim().replace(",", ".");
-  await outbox.add("sale", { local_id: newLocalId("till"), occurred_at: new Date(), total, currency: "GBP" });
-  show("#result", `Saved £${total}.`); // Only now is it on the disk.
-});
+  const input = field("#sale", "total");
+  onSubmit("#sale", "#result", async () => {
+    const total = amountIn(input);
+    input.value = ""; // At once, so that a double click rings up one sale.
+    try {
+      await outbox.add("sale", { local_id: newLocalId("till"), occurred_at: new Date(), total, currency: "GBP" });
+      show("#result", `Saved £${total}.`); // Only now is it on the disk.
+    } catch (error) {
+      show("#result", `£${total} was not saved: ${messageOf(error)}`);
+    }
+  });
 
-follow(outbox.liveCounts, ({ pending, stuck }) => {
-  show("#badge", pending + stuck === 0 ? "Nothing waiting" : `${pending} waiting, ${stuck} stuck`).classList.toggle("stuck", stuck > 0);
-});
+  follow(outbox.liveCounts, ({ pending, stuck }) => {
+    const badge = show("#badge", pending + stuck === 0 ? "Nothing waiting" : `${pending} waiting, ${stuck} stuck`);
+    badge.classList.toggle("stuck", stuck > 0);
+  });
+  showTroubles(outbox, uploader);
 
-follow(outbox.liveHold, (hold) => {
-  show("#hold", hold ? `${hold.failure.problem} ${hold.failure.advice}` : "");
-  show("#hold-detail", hold?.failure.message ?? "");
-});
-
-follow(outbox.liveStuckRows, (rows) => find("#stuck").replaceChildren(...rows.map(stuckItem)));
-
-/** @param {import("counterfoil-outbox").Row} row */
-function stuckItem({ key, id, body, failure, correctable, mayBeHeld }) {
-  const item = document.importNode(/** @type {HTMLTemplateElement} */ (find("#stuck-row")).content, true);
-  show("b", id, item);
-  show("p", `${failure?.problem} ${failure?.advice}`, item);
-  show("small", failure?.message ?? "", item);
-  find("[name=retry]", item).onclick = () => outbox.retry(key).catch(showError);
-  find("[name=correct]", item).hidden = !correctable;
-  find("[name=correct]", item).onclick = () => {
-    const corrected = prompt("The corrected sale", body);
-    if (corrected !== null) outbox.correct(key, corrected, "corrected at the till").catch(showError);
-  };
-  find("[name=discard]", item).onclick = () => {
-    const why = prompt(`${mayBeHeld ? "The server may count this sale all the same. " : ""}Why discard it?`);
-    if (why !== null) outbox.discard(key, why).catch(showError);
-  };
-  return item;
+  show("#who", `Signed in: ${nameOf(shop)}`);
+  find("#account").removeAttribute("open");
+  for (const part of ["#badge", "#sale", "#sign-out"]) find(part).hidden = false;
+  input.focus();
 }
 
-// A real till has the address built in, and gets its tokens from its own sign-in.
-onSubmit("#sign-in", async (fields) => {
-  localStorage.url = fields.url;
-  localStorage.token = fields.token;
+/**
+ * Names the other shops whose sales wait on this device, since nothing sends them until they sign in.
+ * @param {string | undefined} owner
+ */
+async function showOtherShops(owner) {
+  const lines = [];
+  for (const shop of knownShops().filter((shop) => shop.owner !== owner)) {
+    const { pending, stuck } = await (await openOutbox(shop)).counts();
+    const count = pending + stuck;
+    if (count > 0) lines.push(`${count} unsent ${count === 1 ? "sale waits" : "sales wait"} here for ${nameOf(shop)} to sign in.`);
+  }
+  show("#other-shops", lines.join(" "));
+}
+
+const address = field("#sign-in", "url");
+address.value = lastAddress() ?? address.value;
+onSubmit("#sign-in", "#sign-in-error", async () => {
+  await signIn(address.value, field("#sign-in", "token").value);
   location.reload();
 });
+find("#sign-out").onclick = () => {
+  signOut();
+  location.reload();
+};
 
-try {
-  if (!localStorage.url) throw new Error("Sign in to upload sales.");
-  const uploader = new Uploader(outbox, { url: localStorage.url, token: () => localStorage.token, deviceName: "example till" });
-  startUploading(uploader, { onPersistenceRefused: () => (find("#fragile").hidden = false), onError: showError });
-} catch (error) {
-  showError(error);
-  find("#settings").toggleAttribute("open", true);
-}
-
-navigator.serviceWorker.register("offline.js").catch(showError);
-
-// The rest stands in for your framework.
-
-/** @type {(selector: string, root?: ParentNode) => HTMLElement} */
-function find(selector, root = document) {
-  return /** @type {HTMLElement} */ (root.querySelector(selector));
-}
-
-/** @type {(selector: string, text: string, root?: ParentNode) => HTMLElement} */
-function show(selector, text, root) {
-  return Object.assign(find(selector, root), { textContent: text });
-}
-
-/** @param {unknown} error */
-function showError(error) {
-  show("#result", error instanceof Error ? error.message || error.name : String(error));
-}
-
-/** @type {<T>(live: import("counterfoil-outbox").Live<T>, render: (value: T) => void) => void} */
-function follow({ subscribe, getSnapshot }, render) {
-  subscribe(() => render(getSnapshot()));
-  render(getSnapshot());
-}
-
-/** @type {(selector: string, handle: (fields: Record<string, string>) => Promise<void>) => void} */
-function onSubmit(selector, handle) {
-  const form = /** @type {HTMLFormElement} */ (find(selector));
-  form.onsubmit = (event) => {
-    event.preventDefault();
-    const fields = Object.fromEntries([...new FormData(form)].map(([name, value]) => [name, String(value)]));
-    form.reset(); // At once, so that a double click rings up one sale.
-    handle(fields).catch((error) => show("#result", `Not saved: ${error.message || error.name}`));
-  };
-}
+followOtherTabs();
+const session = currentSession();
+if (session) openTill(session).catch(showError);
+showOtherShops(session?.shop.owner).catch(showError);
+navigator.serviceWorker?.register("offline.js").catch(showError);

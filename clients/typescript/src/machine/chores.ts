@@ -1,10 +1,10 @@
-// The two requests that carry no rows: the ask about witnesses, and the device report.
+// The two requests that carry no rows: the ask about marks, and the device report.
 
-import type { WitnessAnswer } from "./judge.js";
-import type { Action, View } from "./next.js";
+import type { Action, Standing, View } from "./actions.js";
+import type { Answer } from "./judge.js";
+import { marksToName, noteAnswer } from "./marks.js";
 import { DAY, HOUR, left, MINUTE } from "./rules.js";
-import type { Chore, Machine, State, Witness } from "./state.js";
-import { noteAnswer } from "./witnesses.js";
+import type { Chore, Machine, Reported, State } from "./state.js";
 
 /** The least time between two reports, or two asks. */
 const CHORE_GAP = MINUTE;
@@ -21,36 +21,56 @@ export function leave(state: State): void {
 /** Returns the ask or the report that is due, or the wait until one is. `held` is true if the hold is keeping rows back. */
 export function nextChore({ rules, state }: Machine, now: number, view: View, held: boolean): Action {
   const { hold, reported } = state;
-  const changed = reported !== null && (view.stuck !== reported.stuck || (reported.pending > 0 && view.pending === 0));
+  const changed = reported ? hasChanged(reported, view) : rules.reports && [...view.oldest.keys()].some((kind) => kind !== "event");
   // A refused token would fail a chore too, and so would most outages. Once rows are stuck, the fault may be in those rows.
   if (held && (hold?.locked || (view.stuck === 0 && !changed))) return { verb: "wait", wait: DAY };
 
   const pause = hold ? left(hold.at, hold.retryAfter, now) : 0;
   const waitFor = (chore: Chore, own: number) => Math.max(pause, left(chore.at, chore.wait, now), own);
   let askWait = DAY;
-  if (state.witnesses.length > 0 && view.kept > 0) {
+  if (view.kept > 0) {
     askWait = waitFor(state.ask, state.askSoon ? 0 : left(state.checkedAt, Math.min(DAY, rules.keepSent), now));
   }
   let reportWait = DAY;
   if (rules.reports) reportWait = waitFor(state.report, reported && !changed ? left(reported.at, DAY, now) : 0);
 
-  if (askWait === 0) return { verb: "ask", witnesses: [...state.witnesses] };
+  if (askWait === 0) return { verb: "ask", marks: marksToName(state, view.kept) };
   if (reportWait === 0) return { verb: "report" };
   return { verb: "wait", wait: Math.min(askWait, reportWait) };
 }
 
-/** Takes in the answer to an ask. Returns true if the service has been restored. */
-export function settleAsk(state: State, now: number, asked: Witness[], answer: WitnessAnswer): boolean {
-  state.ask = afterChore(state.ask, now, answer !== "unknown");
-  return noteAnswer(state, now, asked, answer);
+/** Returns what a report says that is made at a moment. */
+export function toReported({ pending, reasons, discards, oldest }: Standing, at: number): Reported {
+  const since = [...oldest].filter(([kind, time]) => kind !== "event" && time < at);
+  return { at, pending, reasons: Object.fromEntries(reasons), discards, since: Object.fromEntries(since) };
 }
 
-/** Takes in the status of the reply to a report, which is 0 if none came. */
-export function settleReport(state: State, now: number, said: { pending: number; stuck: number }, status: number): void {
-  // While uploads work, a 404 is an older service, which will never take the report.
-  const delivered = status === 204 || (status === 404 && !state.hold);
-  state.report = afterChore(state.report, now, delivered);
-  if (delivered) state.reported = { at: now, pending: said.pending, stuck: said.stuck };
+/** Reports whether the service would draw a wrong conclusion from the last report. A row that is newer than it changes nothing. */
+function hasChanged(last: Reported, standing: Standing): boolean {
+  const { pending, reasons, discards, since } = toReported(standing, last.at);
+  return !isSame(reasons, last.reasons) || discards !== last.discards || !isSame(since, last.since) || (last.pending > 0 && pending === 0);
+}
+
+function isSame(a: Record<string, number>, b: Record<string, number>): boolean {
+  return Object.keys(a).length === Object.keys(b).length && Object.entries(a).every(([name, number]) => b[name] === number);
+}
+
+/** Takes in the answer to an ask, if there was one. Returns true if the service has been restored. */
+export function settleAsk(state: State, now: number, named: string[], answer: Answer | undefined): boolean {
+  state.ask = afterChore(state.ask, now, answer !== undefined);
+  return answer !== undefined && noteAnswer(state, now, named, answer);
+}
+
+/** Takes in the end of a report. `delivered` is what it said, or undefined if it failed. */
+export function settleReport(state: State, now: number, delivered: Reported | undefined): void {
+  state.report = afterChore(state.report, now, delivered !== undefined);
+  if (delivered) state.reported = delivered;
+}
+
+/** Makes a report due at once, for a device that has taken a new id. */
+export function reportAnew(state: State, now: number): void {
+  state.reported = null;
+  state.report = { at: now, wait: 0, failures: 0 };
 }
 
 /** Drops the waits that failures have added, once the service works again. */

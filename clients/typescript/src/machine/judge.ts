@@ -14,6 +14,8 @@ export interface Reply {
   /** The wait that the reply asked for, or 0. */
   retryAfter: number;
   took: number;
+  /** True if the platform may have sent the request twice without saying so. The reply is then about the second alone. */
+  mayBeRepeat?: boolean;
 }
 
 export interface Fate {
@@ -22,8 +24,15 @@ export interface Fate {
   message: string;
 }
 
-/** An older service gives no answer, which is "none". */
-export type WitnessAnswer = "held" | "missing" | "unknown" | "none";
+/** What the service says about the marks that a request named. */
+export interface Answer {
+  /** Its history as it stands now. */
+  mark: string;
+  /** True if one of the marks is no longer part of its history. */
+  lost: boolean;
+  /** Its clock. */
+  time: number;
+}
 
 /** The ranges of `seq`, both ends included, that the service lacks of a run. */
 export interface Gap {
@@ -38,10 +47,8 @@ export interface Outcome {
   /** True if the service itself acknowledged or refused the request. */
   answered: boolean;
   /** The rest come from an acknowledgment for the request's owner. */
-  owner: string;
-  accepted: unknown[];
   gaps: Gap[];
-  witnesses: WitnessAnswer;
+  answer: Answer | undefined;
 }
 
 const ACK_LISTS = ["received", "accepted", "duplicates", "rejected", "retry", "gaps"] as const;
@@ -53,9 +60,9 @@ const MAX_MESSAGE_LENGTH = 1000;
 const SENT = fate("sent", "", "");
 const RETRY = fate("again", "retry", "the service met a passing fault and asked for this row again");
 const NOT_NAMED = fate("again", "not_named", "the service's acknowledgment did not name this row");
-export const WRONG_OWNER = fate("await-token", "wrong_owner", "the service answered for another account or branch than this outbox's");
+const WRONG_OWNER = fate("await-token", "wrong_owner", "the service answered for another account or branch than this outbox's");
 
-export function fate(verdict: Fate["verdict"], code: string, message: string): Fate {
+function fate(verdict: Fate["verdict"], code: string, message: string): Fate {
   return { verdict, code, message: message.slice(0, MAX_MESSAGE_LENGTH) };
 }
 
@@ -71,29 +78,41 @@ export function judge(ids: string[], owner: string, reply: Reply): Outcome {
   if (isAcknowledgment(body)) {
     const fates = namedFates(ids, body);
     if (ids.some((id) => fates.has(id))) {
-      if (owner && reply.owner && reply.owner !== owner) return sameForAll(WRONG_OWNER, true);
+      if (isForAnother(owner, reply)) return sameForAll(WRONG_OWNER, true);
       return {
         fateOf: (id) => fates.get(id) ?? NOT_NAMED,
         acknowledged: true,
         answered: true,
-        owner: reply.owner,
-        accepted: body.accepted,
         gaps: body.gaps.filter(isGap),
-        witnesses: witnessAnswer(body),
+        answer: answerIn(body),
       };
     }
   }
-  return sameForAll(judgeFailure(reply, body, ids.length), false);
+  return sameForAll(judgeFailure(reply, ids.length), false);
 }
 
 /** Reads the reply to an ask. */
-export function judgeAsk(reply: Reply): WitnessAnswer {
-  const body = parseObject(reply.body);
-  return reply.status === 200 && Array.isArray(body?.gaps) ? witnessAnswer(body) : "unknown";
+export function judgeAsk(owner: string, reply: Reply): Answer | undefined {
+  return reply.status === 200 && !isForAnother(owner, reply) ? answerIn(parseObject(reply.body) ?? {}) : undefined;
+}
+
+/** Reads the reply to a device report. "taken" says that another copy of this outbox reports under its id. */
+export function judgeReport(reply: Reply): "delivered" | "taken" | "failed" {
+  if (reply.status === 204) return "delivered";
+  return reply.status === 409 && judgeFailure(reply, 0).code === "taken" ? "taken" : "failed";
+}
+
+/** Returns a reply with nothing but its failure, so that it can stand for the reply to another request. */
+export function failureOnly(reply: Reply): Reply {
+  return { ...reply, status: reply.status === 204 ? 200 : reply.status, body: JSON.stringify({ error: parseObject(reply.body)?.error }) };
+}
+
+function isForAnother(owner: string, reply: Reply): boolean {
+  return owner !== "" && reply.owner !== "" && reply.owner !== owner;
 }
 
 function sameForAll(shared: Fate, acknowledged: boolean): Outcome {
-  return { fateOf: () => shared, acknowledged, answered: isRefusal(shared), owner: "", accepted: [], gaps: [], witnesses: "unknown" };
+  return { fateOf: () => shared, acknowledged, answered: isRefusal(shared), gaps: [], answer: undefined };
 }
 
 function isAcknowledgment(body: JsonObject | undefined): body is Acknowledgment {
@@ -105,9 +124,9 @@ function isGap(gap: unknown): gap is Gap {
   return isObject(gap) && typeof gap.runId === "string" && Array.isArray(gap.missing) && gap.missing.every(isRange);
 }
 
-function witnessAnswer({ witnesses }: JsonObject): WitnessAnswer {
-  if (witnesses === "held" || witnesses === "missing") return witnesses;
-  return witnesses ? "unknown" : "none";
+function answerIn({ mark, history, time }: JsonObject): Answer | undefined {
+  const isAnswer = textOf(mark) !== "" && (history === "held" || history === "lost") && Number.isSafeInteger(time);
+  return isAnswer ? { mark: textOf(mark), lost: history === "lost", time: Number(time) } : undefined;
 }
 
 function textOf(value: unknown): string {
@@ -126,8 +145,10 @@ function namedFates(ids: string[], ack: Acknowledgment): Map<unknown, Fate> {
   return fates;
 }
 
-function judgeFailure({ status, error }: Reply, body: JsonObject | undefined, rows: number): Fate {
-  const own = isObject(body?.error) ? body.error : {};
+/** Judges a reply that is no acknowledgment, to a request with so many rows. */
+export function judgeFailure({ status, error, body }: Reply, rows: number): Fate {
+  const stated = parseObject(body)?.error;
+  const own = isObject(stated) ? stated : {};
   const code = textOf(own.code);
   const message = textOf(own.message);
   const isOwn = code !== "" && message !== "";
@@ -144,7 +165,7 @@ function judgeFailure({ status, error }: Reply, body: JsonObject | undefined, ro
 function judgeForeign(status: number): Fate {
   const portal = "the network may be showing a login page";
   if (status < 300 || status === 511) {
-    return fate("again", "foreign_reply", `the reply (HTTP ${status}) did not acknowledge these rows; ${portal}`);
+    return fate("again", "foreign_reply", `the reply (HTTP ${status}) was not the one that the service gives; ${portal}`);
   }
   if (status < 400) return fate("again", "foreign_reply", `the request was redirected; ${portal}, or the address is wrong`);
   if (status === 429) return fate("again", "busy", "a proxy or gateway is limiting requests (HTTP 429)");

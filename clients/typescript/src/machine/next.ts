@@ -1,38 +1,11 @@
 // Chooses what the uploader does next.
 
-import { foldId, type Kind, KINDS } from "../kinds.js";
+import { foldId, type Kind } from "../kinds.js";
+import type { Action, Send, View } from "./actions.js";
 import { nextChore } from "./chores.js";
+import { marksToName } from "./marks.js";
 import { backoff, DAY, left, MAX_BATCH_BYTES, rowsAfter } from "./rules.js";
-import { hasSome, type Machine, type Some, type State, totalBytes, type WaitingRow, type Witness } from "./state.js";
-import { isWitness } from "./witnesses.js";
-
-/** The part of the queue that the machine looks at. */
-export interface View {
-  /** The first batch of waiting rows that are not yet admitted, by key. */
-  arrivals: WaitingRow[];
-  /** For each kind, the first batch of rows that are admitted and due, by halvings and then by key. */
-  windows: Partial<Record<Kind, WaitingRow[]>>;
-  /** For each kind that is probing, the first such row with no halvings that follows the lane's last failure. */
-  probes: Partial<Record<Kind, WaitingRow>>;
-  /** The wait until the first row that was set aside is due. */
-  nextDue: number;
-  pending: number;
-  stuck: number;
-  /** Counts the confirmed rows that are not yet pruned. */
-  kept: number;
-}
-
-export interface Send {
-  verb: "send";
-  rows: Some<WaitingRow>;
-  /** True if the one row is sent to learn whether the service works. */
-  probe: boolean;
-  /** True if a limit, and not a lack of rows, ended the batch. */
-  full: boolean;
-  witnesses: Witness[];
-}
-
-export type Action = Send | { verb: "ask"; witnesses: Witness[] } | { verb: "report" } | { verb: "wait"; wait: number };
+import { hasSome, laneOf, type Machine, type Some, type State, totalBytes, type WaitingRow } from "./state.js";
 
 /** Begins a pass. If the arrivals have waited long enough for company, every row up to the newest key may be sent. */
 export function admit(machine: Machine, now: number, arrivals: WaitingRow[], newestKey: number): void {
@@ -40,7 +13,7 @@ export function admit(machine: Machine, now: number, arrivals: WaitingRow[], new
   const { state } = machine;
   for (const row of arrivals) {
     // The next probe is a new row, since an old one may be what fails.
-    const lane = state.lanes[row.kind];
+    const lane = laneOf(state, row.kind);
     lane.fresh = true;
     lane.afterKey = state.admitted;
     lane.afterRun = "";
@@ -60,43 +33,47 @@ function companyWait({ rules, state }: Machine, now: number, arrivals: WaitingRo
 export function next(machine: Machine, now: number, view: View): Action {
   const { state } = machine;
   const holdWaits: number[] = [];
+  let held = false;
   let chosen: Some<WaitingRow> | undefined;
-  for (const kind of [...KINDS.slice(state.turn), ...KINDS.slice(0, state.turn)]) {
-    const rows = view.windows[kind] ?? [];
+  const kinds = [...view.windows.keys()].sort();
+  for (const kind of [...kinds.filter((kind) => kind > state.turn), ...kinds.filter((kind) => kind <= state.turn)]) {
+    const rows = view.windows.get(kind) ?? [];
     if (!hasSome(rows)) continue;
-    const wait = holdWait(state, now, kind);
+    const { pause, failures } = laneOf(state, kind);
+    const queueWait = holdWait(state, now, kind);
+    const wait = Math.max(queueWait, pause ? left(pause.at, pause.wait, now) : 0);
+    held ||= queueWait > 0;
     if (wait > 0) holdWaits.push(wait);
-    else if (!chosen || state.lanes[kind].failures < state.lanes[chosen[0].kind].failures) chosen = rows;
+    else if (!chosen || failures < laneOf(state, chosen[0].kind).failures) chosen = rows;
   }
-  if (chosen) return upload(machine, now, chosen, view.probes[chosen[0].kind]);
+  if (chosen) return upload(machine, chosen, view);
 
-  const chore = nextChore(machine, now, view, holdWaits.length > 0);
+  const chore = nextChore(machine, now, view, held);
   if (chore.verb !== "wait") return chore;
   return { verb: "wait", wait: Math.min(DAY, ...holdWaits, chore.wait, companyWait(machine, now, view.arrivals), view.nextDue) };
 }
 
 /** Returns how much longer the hold keeps a kind back. */
-export function holdWait({ hold, lanes }: State, now: number, kind: Kind): number {
+export function holdWait(state: State, now: number, kind: Kind): number {
+  const { hold } = state;
   if (!hold) return 0;
-  const lane = lanes[kind];
+  const lane = laneOf(state, kind);
   const wait = hold.woken ? 0 : backoff(lane.fresh ? 1 : lane.failures, hold.random);
   return left(hold.at, Math.max(wait, hold.retryAfter), now);
 }
 
 /** Reports whether a kind's next upload is a probe. */
 export function isProbing(state: State, kind: Kind): boolean {
-  return state.lanes[kind].failures > 0 || state.hold?.probe === true;
+  return laneOf(state, kind).failures > 0 || state.hold?.probe === true;
 }
 
-function upload(machine: Machine, now: number, window: Some<WaitingRow>, probeRow: WaitingRow | undefined): Action {
+function upload(machine: Machine, window: Some<WaitingRow>, view: View): Send {
   const { rules, state } = machine;
-  const witnesses = [...state.witnesses];
-  const probe = isProbing(state, window[0].kind);
-  const rows: Some<WaitingRow> = probe ? [probeRow ?? leastTried(window)] : fillBatch(machine, window);
-  // Storing a witness again would hide a restore if the reply were lost, so ask first.
-  if (rows.some((row) => isWitness(state, row)) && left(state.ask.at, state.ask.wait, now) === 0) return { verb: "ask", witnesses };
+  const { kind } = window[0];
+  const probe = isProbing(state, kind);
+  const rows: Some<WaitingRow> = probe ? [view.probes.get(kind) ?? leastTried(window)] : fillBatch(machine, window);
   const full = !probe && (rows.length < window.length || rows.length === rules.batchRows);
-  return { verb: "send", rows, probe, full, witnesses };
+  return { verb: "send", rows, probe, full, marks: marksToName(state, view.kept) };
 }
 
 function leastTried(rows: Some<WaitingRow>): WaitingRow {

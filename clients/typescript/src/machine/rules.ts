@@ -12,7 +12,7 @@ export const MAX_BATCH_BYTES = 2 << 20;
 export const LONGEST_BACKOFF = 5 * MINUTE;
 /** After so many failures a row, or a whole lane, shows as stuck. */
 export const STUCK_AFTER = 5;
-/** A row is queued again for a loss at most so many times. */
+/** A row is queued again for a gap at most so many times. */
 export const MAX_REPAIRS = 3;
 
 const BACKOFF_STEPS = [SECOND, 5 * SECOND, 30 * SECOND, 2 * MINUTE];

@@ -11,24 +11,41 @@ export interface Machine {
 export interface State {
   /** The highest key that may be sent. Later rows are arrivals, which wait for company. */
   admitted: number;
-  lanes: Record<Kind, Lane>;
-  /** The index of the kind that goes first among equals. */
-  turn: number;
+  /** By kind. Read one with `laneOf`. */
+  lanes: Record<string, Lane>;
+  /** The kind that was last uploaded. The next by name goes first among equals. */
+  turn: Kind;
   hold: QueueHold | null;
   /** True after a full batch has passed. One failure is then forgiven. */
   grace: boolean;
   /** The batch size that the link has been found to carry, or 0 for the largest. */
   batchBytes: number;
   quickBatches: number;
-  /** The rows that the service stored last. If it lacks one, it has been restored from a backup. */
-  witnesses: Witness[];
+  /** Points in the service's history that cover every confirmed row. */
+  marks: string[];
   /** When the service last answered about them. */
   checkedAt: number;
+  /** The service's own clock when it last said that it holds them. */
+  vouchedAt: number;
   askSoon: boolean;
   ask: Chore;
   /** The last device report that was delivered. */
-  reported: { at: number; pending: number; stuck: number } | null;
+  reported: Reported | null;
   report: Chore;
+  /** The device's date when records were last uploaded. A new one makes a report due. */
+  day: string;
+}
+
+/** What a device report said, as far as a change to it makes another due. */
+export interface Reported {
+  /** When the rows were counted. */
+  at: number;
+  pending: number;
+  /** The stuck counts by code. */
+  reasons: Record<string, number>;
+  discards: number;
+  /** For each kind of record with unsent rows from before `at`, its least age time. */
+  since: Record<string, number>;
 }
 
 /** The state of one kind of row. Each kind has its own route, which can fail while the others work. */
@@ -43,6 +60,8 @@ export interface Lane {
   afterRun: string;
   /** The lane's waiting rows up to a key show as stuck. `locked` is true if that is for the token. */
   stuck: { through: number; locked: boolean; code: string; message: string } | null;
+  /** Keeps this kind alone back, because the service does not know it. */
+  pause: { at: number; wait: number } | null;
 }
 
 /** Keeps the whole queue back after a failure, and lets one request through each time that its wait is over. */
@@ -66,13 +85,6 @@ export interface Chore {
   at: number;
   wait: number;
   failures: number;
-}
-
-export interface Witness {
-  kind: Kind;
-  id: string;
-  runId?: string;
-  seq?: number;
 }
 
 /** What the machine knows of a waiting row. */
@@ -105,27 +117,31 @@ export function totalBytes(rows: WaitingRow[]): number {
 }
 
 export function newLane(): Lane {
-  return { failures: 0, proven: false, fresh: false, afterKey: 0, afterRun: "", stuck: null };
+  return { failures: 0, proven: false, fresh: false, afterKey: 0, afterRun: "", stuck: null, pause: null };
 }
 
-export function newLanes(): Record<Kind, Lane> {
-  return { event: newLane(), sale: newLane(), "stock-movement": newLane() };
+/** Returns a kind's lane, and makes it if there is none. */
+export function laneOf({ lanes }: State, kind: Kind): Lane {
+  // A kind may be called "constructor".
+  return (Object.hasOwn(lanes, kind) ? lanes[kind] : undefined) ?? (lanes[kind] = newLane());
 }
 
 export function newState(): State {
   return {
     admitted: 0,
-    lanes: newLanes(),
-    turn: 0,
+    lanes: {},
+    turn: "",
     hold: null,
     grace: false,
     batchBytes: 0,
     quickBatches: 0,
-    witnesses: [],
+    marks: [],
     checkedAt: 0,
+    vouchedAt: 0,
     askSoon: false,
     ask: { at: 0, wait: 0, failures: 0 },
     reported: null,
     report: { at: 0, wait: 0, failures: 0 },
+    day: "",
   };
 }

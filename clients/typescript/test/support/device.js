@@ -11,6 +11,9 @@ export const HOUR = 3600 * SECOND;
 export const DAY = 24 * HOUR;
 export const START = Date.parse("2026-03-01T09:00:00Z");
 
+/** The owner of acme/north. */
+export const OWNER = "94706f43a6914d61d5650215a6a68e6a";
+
 export const published = JSON.parse(readFileSync(new URL("../../../../docs/protocol-cases.json", import.meta.url), "utf8"));
 
 export const sale = (id, more) => ({ local_id: id, total: "1.00", ...more });
@@ -40,19 +43,35 @@ export function when(live, test) {
 /** A service that holds ids, and rejects those that start with "bad". */
 export class FakeService {
   held = new Set();
+  /** Every mark given out that is still part of the history. */
+  marks = new Set();
+  #lastMark = 0;
+
+  constructor(now) {
+    this.now = now;
+  }
+
+  /** Returns a function that restores the service as it is now. */
+  backUp() {
+    const [held, marks] = [[...this.held], [...this.marks]];
+    return () => Object.assign(this, { held: new Set(held), marks: new Set(marks) });
+  }
 
   answer = ({ path, body, rows }) => {
     if (path === "/v1/devices:report") return answer(204);
-    const witnesses = body.witnesses && (body.witnesses.every(({ id }) => this.held.has(id)) ? "held" : "missing");
-    if (!rows) return answer(200, { gaps: [], witnesses });
-    const ack = { received: [], accepted: [], duplicates: [], rejected: [], retry: [], gaps: [], witnesses };
+    if (path === "/v1/whoami") return answer(200, { account: "acme", branch: "north", owner: OWNER });
+    const isHeld = (body.marks ?? []).every((mark) => this.marks.has(mark));
+    const history = { mark: `m${++this.#lastMark}`, history: isHeld ? "held" : "lost", time: this.now() };
+    this.marks.add(history.mark);
+    if (!rows) return answer(200, { gaps: [], ...history });
+    const ack = { received: [], accepted: [], duplicates: [], rejected: [], retry: [], gaps: [], ...history };
     rows.map(idOf).forEach((id, index) => {
       if (id.startsWith("bad")) return ack.rejected.push({ index, id, status: 422, code: "invalid_time", message: "why" });
       ack.received.push(id);
       (this.held.has(id) ? ack.duplicates : ack.accepted).push(id);
       this.held.add(id);
     });
-    return answer(200, ack, { "Counterfoil-Owner": "acme" });
+    return answer(200, ack, { "Counterfoil-Owner": OWNER });
   };
 
   loseReply = (request) => {
@@ -62,8 +81,8 @@ export class FakeService {
 }
 
 /** An outbox and its uploader, with a clock and a network that the test controls. */
-export async function newDevice({ database = new Database(":memory:"), ...options } = {}) {
-  const service = new FakeService();
+export async function newDevice({ database = new Database(":memory:"), owner = OWNER, ...options } = {}) {
+  const service = new FakeService(() => device.now);
   const device = { database, service, now: START, network: service.answer, requests: [] };
   const fetch = async (url, init) => {
     const request = await readRequest(url, init);
@@ -71,7 +90,7 @@ export async function newDevice({ database = new Database(":memory:"), ...option
     return device.network(request);
   };
   device.restart = async () => {
-    device.outbox = await Outbox.open(sqliteStorage(database), { now: () => device.now });
+    device.outbox = await Outbox.open(sqliteStorage(database), { owner, now: () => device.now });
     device.runs = new Runs(device.outbox);
     device.uploader = new Uploader(device.outbox, { url: "https://service.test", token: "token", reports: false, fetch, ...options });
   };

@@ -1,10 +1,11 @@
 // This runs in a browser too.
 
 import { Runs } from "counterfoil-outbox";
-import sample from "../golden/v1.json" with { type: "json" };
+import v1 from "../golden/v1.json" with { type: "json" };
+import v2 from "../golden/v2.json" with { type: "json" };
 
-/** `items` has every key and value of an outbox at version 1, and `shows` has what describeOutbox makes of them. */
-export const golden = sample;
+/** By version: `items` has every key and value of an outbox, and `shows` has what describeOutbox makes of them. */
+export const golden = { 1: v1, 2: v2 };
 
 export async function describeOutbox(outbox) {
   const rows = [];

@@ -4,9 +4,10 @@
 export async function readRequest(url, init) {
   const gzipped = init.headers["Content-Encoding"] === "gzip";
   const text = gzipped ? await new Response(new Response(init.body).body.pipeThrough(new DecompressionStream("gzip"))).text() : init.body;
-  const body = JSON.parse(text);
-  const rows = body.events ?? body.sales ?? body.movements;
-  return { path: new URL(url).pathname, headers: init.headers, signal: init.signal, text, body, rows, ids: rows?.map(idOf) };
+  const body = JSON.parse(text ?? "{}");
+  const rows = body.events ?? body.sales ?? body.movements ?? body.records;
+  const { pathname, search } = new URL(url);
+  return { path: pathname + search, headers: init.headers, signal: init.signal, text, body, rows, ids: rows?.map(idOf) };
 }
 
 export const idOf = (row) => String(row.id ?? row.local_id);

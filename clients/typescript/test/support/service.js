@@ -36,6 +36,13 @@ export const loseRequest = (exchange) => exchange.drop();
 export const loseReply = (exchange) => exchange.askService().then(exchange.drop);
 export const loginPage = (exchange) => exchange.reply(new Response("<html>Please sign in</html>"));
 
+/** Makes a JWT. The claims may be JSON text. */
+export function sign(claims, secret = "unchecked", alg = "HS256") {
+  const encode = (part) => Buffer.from(typeof part === "string" ? part : JSON.stringify(part)).toString("base64url");
+  const text = `${encode({ alg })}.${encode(claims)}`;
+  return `${text}.${createHmac("sha256", secret).update(text).digest("base64url")}`;
+}
+
 /** Starts `counterfoil serve`. `uploads` lists the ids of each batch of sales that reached the proxy. */
 export async function startService(t, allowedOrigins = "") {
   const secret = randomUUID() + randomUUID();
@@ -45,29 +52,28 @@ export async function startService(t, allowedOrigins = "") {
   const serve = spawn(COUNTERFOIL, ["serve", ...flags], { env, stdio: ["ignore", "pipe", "ignore"] });
   const address = await firstMatch(serve.stdout, /listening on (\S+)/);
 
-  function token({ role = "device", seconds = 3600 } = {}) {
-    const claims = { aud: "counterfoil", account: "acme", branch: "north", role, exp: Math.floor(Date.now() / 1000) + seconds };
-    const text = [{ alg: "HS256" }, claims].map((part) => Buffer.from(JSON.stringify(part)).toString("base64url")).join(".");
-    return `${text}.${createHmac("sha256", secret).update(text).digest("base64url")}`;
-  }
+  const token = ({ seconds = 3600, ...claims } = {}) =>
+    sign({ aud: "counterfoil", account: "acme", branch: "north", exp: Math.floor(Date.now() / 1000) + seconds, ...claims }, secret);
 
-  async function list(path, name, cursor = "") {
-    const reply = await fetch(`${address}${path}?cursor=${cursor}`, { headers: { Authorization: `Bearer ${token({ role: "owner" })}` } });
+  async function list(path, name, claims, cursor = "") {
+    const reply = await fetch(`${address}${path}?cursor=${cursor}`, {
+      headers: { Authorization: `Bearer ${token({ role: "owner", ...claims })}` },
+    });
     if (!reply.ok) throw new Error(`GET ${path}: ${await reply.text()}`);
     const page = await reply.json();
-    return [...page[name], ...(page.nextCursor ? await list(path, name, encodeURIComponent(page.nextCursor)) : [])];
+    return [...page[name], ...(page.nextCursor ? await list(path, name, claims, encodeURIComponent(page.nextCursor)) : [])];
   }
 
-  const service = { token, list, sales: () => list("/v1/sales", "sales"), network: honest, uploads: [] };
+  const service = { token, list, sales: (claims) => list("/v1/sales", "sales", claims), network: honest, uploads: [] };
   async function relay(request, response) {
     const { method, url, headers } = request;
     const body = method === "POST" ? await buffer(request) : undefined;
-    const ids = body && JSON.parse(gunzipSync(body)).sales?.map((sale) => sale.local_id);
+    const ids = body && JSON.parse(headers["content-encoding"] ? gunzipSync(body) : body).sales?.map((sale) => sale.local_id);
     if (ids) service.uploads.push(ids);
     await service.network({
       ids,
       method,
-      askService: () => fetch(address + url, { method, headers, body }),
+      askService: (changed) => fetch(address + url, { method, headers: { ...headers, ...changed }, body }),
       drop: () => response.destroy(),
       // Chromium would repeat by itself a request that was dropped on a reused connection.
       reply: async (reply) =>
