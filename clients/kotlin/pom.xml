@@ -3,25 +3,17 @@
          xsi:schemaLocation="http://maven.apache.org/POM/4.0.0 https://maven.apache.org/xsd/maven-4.0.0.xsd">
   <modelVersion>4.0.0</modelVersion>
 
-  <groupId>io.github.counterfoil</groupId>
+  <parent>
+    <groupId>io.github.counterfoil</groupId>
+    <artifactId>counterfoil-parent</artifactId>
+    <version>${revision}</version>
+  </parent>
   <artifactId>counterfoil-outbox</artifactId>
-  <version>${revision}</version>
   <name>Counterfoil outbox</name>
-  <description>A durable queue of run events and till records, for Android and the JVM.</description>
-  <licenses>
-    <license>
-      <name>Apache-2.0</name>
-      <url>https://www.apache.org/licenses/LICENSE-2.0</url>
-    </license>
-  </licenses>
+  <description>A durable queue of run events and records, for the JVM.</description>
 
   <properties>
-    <revision>dev</revision>
-    <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
-    <project.build.outputTimestamp>2026-01-01T00:00:00Z</project.build.outputTimestamp>
-    <maven.compiler.release>8</maven.compiler.release>
-    <!-- These versions are the least that an app needs, so raise them only for a reason. -->
-    <kotlin.version>2.1.21</kotlin.version>
+    <!-- This is the least that an app needs, so raise it only for a reason. -->
     <sqldelight.version>2.1.0</sqldelight.version>
     <!-- Older than the SQLite 3.9 of Android 7. The tests run on both. -->
     <sqlite.oldest>3.8.11.2</sqlite.oldest>
@@ -107,25 +99,11 @@
   </dependencies>
 
   <build>
-    <resources>
-      <resource>
-        <directory>../..</directory>
-        <targetPath>META-INF/counterfoil</targetPath>
-        <includes>
-          <include>LICENSE</include>
-        </includes>
-      </resource>
-    </resources>
     <plugins>
       <plugin>
         <groupId>org.jetbrains.kotlin</groupId>
         <artifactId>kotlin-maven-plugin</artifactId>
-        <version>${kotlin.version}</version>
         <configuration>
-          <jvmTarget>1.8</jvmTarget>
-          <args>
-            <arg>-Werror</arg>
-          </args>
           <compilerPlugins>
             <plugin>kotlinx-serialization</plugin>
           </compilerPlugins>
@@ -138,21 +116,6 @@
           </dependency>
         </dependencies>
         <executions>
-          <execution>
-            <id>library</id>
-            <goals>
-              <goal>compile</goal>
-            </goals>
-            <configuration>
-              <sourceDirs>
-                <dir>src/main/kotlin</dir>
-              </sourceDirs>
-              <args combine.children="append">
-                <arg>-Xexplicit-api=strict</arg>
-                <arg>-Xjdk-release=8</arg>
-              </args>
-            </configuration>
-          </execution>
           <!-- A module of its own, so that it can use only the public API and stays out of the jar. -->
           <execution>
             <id>example</id>
@@ -168,37 +131,10 @@
               <output>${project.build.directory}/example</output>
             </configuration>
           </execution>
-          <execution>
-            <id>tests</id>
-            <phase>process-test-sources</phase>
-            <goals>
-              <goal>test-compile</goal>
-            </goals>
-            <configuration>
-              <sourceDirs>
-                <dir>src/test/kotlin</dir>
-              </sourceDirs>
-            </configuration>
-          </execution>
         </executions>
       </plugin>
       <plugin>
-        <artifactId>maven-compiler-plugin</artifactId>
-        <version>3.14.0</version>
-        <configuration>
-          <failOnWarning>true</failOnWarning>
-          <compilerArgs>
-            <arg>-Xlint:all,-options,-path</arg>
-          </compilerArgs>
-        </configuration>
-      </plugin>
-      <plugin>
-        <artifactId>maven-resources-plugin</artifactId>
-        <version>3.3.1</version>
-      </plugin>
-      <plugin>
         <artifactId>maven-surefire-plugin</artifactId>
-        <version>3.5.3</version>
         <configuration>
           <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC</argLine>
           <systemPropertyVariables>
@@ -231,42 +167,7 @@
         </executions>
       </plugin>
       <plugin>
-        <artifactId>maven-jar-plugin</artifactId>
-        <version>3.4.2</version>
-      </plugin>
-      <!-- Only the sources jar is told of the library's folder. Told sooner, the example would compile it again. -->
-      <plugin>
-        <groupId>org.codehaus.mojo</groupId>
-        <artifactId>build-helper-maven-plugin</artifactId>
-        <version>3.6.0</version>
-        <configuration>
-          <sources>
-            <source>src/main/kotlin</source>
-          </sources>
-        </configuration>
-        <executions>
-          <execution>
-            <phase>package</phase>
-            <goals>
-              <goal>add-source</goal>
-            </goals>
-          </execution>
-        </executions>
-      </plugin>
-      <plugin>
-        <artifactId>maven-source-plugin</artifactId>
-        <version>3.3.1</version>
-        <executions>
-          <execution>
-            <goals>
-              <goal>jar-no-fork</goal>
-            </goals>
-          </execution>
-        </executions>
-      </plugin>
-      <plugin>
         <artifactId>maven-dependency-plugin</artifactId>
-        <version>3.8.1</version>
         <executions>
           <execution>
             <id>jars-for-the-example</id>
@@ -279,43 +180,6 @@
             </configuration>
           </execution>
         </executions>
-      </plugin>
-      <!-- The published POM has the real version, and nothing of the build. -->
-      <plugin>
-        <groupId>org.codehaus.mojo</groupId>
-        <artifactId>flatten-maven-plugin</artifactId>
-        <version>1.7.0</version>
-        <configuration>
-          <flattenMode>oss</flattenMode>
-          <outputDirectory>${project.build.directory}</outputDirectory>
-        </configuration>
-        <executions>
-          <execution>
-            <phase>package</phase>
-            <goals>
-              <goal>flatten</goal>
-            </goals>
-          </execution>
-        </executions>
-      </plugin>
-      <plugin>
-        <artifactId>maven-install-plugin</artifactId>
-        <version>3.1.4</version>
-      </plugin>
-      <plugin>
-        <artifactId>maven-deploy-plugin</artifactId>
-        <version>3.1.4</version>
-      </plugin>
-      <plugin>
-        <groupId>com.github.gantsign.maven</groupId>
-        <artifactId>ktlint-maven-plugin</artifactId>
-        <version>3.7.1</version>
-        <configuration>
-          <sourceRoots>
-            <root>${project.basedir}/src</root>
-            <root>${project.basedir}/../../compare/jvm/src</root>
-          </sourceRoots>
-        </configuration>
       </plugin>
     </plugins>
   </build>

@@ -19,9 +19,11 @@ import kotlin.system.exitProcess
 import kotlin.time.Duration
 import kotlin.time.TimeSource
 
-private const val USAGE = """usage: send-kotlin --db FILE [--kind event|sale|stock-movement] [--retry-for 10m] [INPUT]
+private const val USAGE = """usage: send-kotlin --db FILE [--kind KIND] [--retry-for 10m] [INPUT]
 
 Queues the JSON Lines of INPUT, and makes one pass with COUNTERFOIL_URL and COUNTERFOIL_TOKEN.
+KIND is event (the default), sale, stock-movement or any kind of the service's catalog.
+The rows belong to the token's account and branch. With no token they are only queued.
 The exit status is 3 if a row stays pending or stuck."""
 
 private const val EXIT_FAILED = 1
@@ -41,15 +43,45 @@ fun main(args: Array<String>) {
         fail(EXIT_FAILED, e.message)
     }
     println("""{"pending":${counts.pending},"stuck":${counts.stuck},"sent":${counts.sent}}""")
+    if (counts.damaged) warn("the outbox file has been damaged, so rows may be missing; those that could be read were rescued")
     exitProcess(if (counts.pending + counts.stuck > 0) EXIT_ROWS_LEFT else 0)
 }
 
-private fun send(arguments: Arguments): Counts = SqliteFileDriver(arguments.db).use { driver ->
-    val outbox = Outbox(driver)
-    val uploader = Uploader(outbox, arguments.url) { arguments.token }
-    arguments.input?.let { queue(outbox, arguments.kind, it) }
+private fun send(arguments: Arguments): Counts {
+    val owner = ownerOf(arguments)
+    return SqliteFileDriver(arguments.db).use { driver ->
+        val outbox = if (arguments.input == null) openForPass(driver, owner) else Outbox(driver, owner)
+        val uploader = if (arguments.token == "") null else Uploader(outbox, arguments.url) { arguments.token }
+        arguments.input?.let { queue(outbox, arguments.kind, it) }
+        if (uploader == null) warn("COUNTERFOIL_TOKEN is not set, so nothing was sent") else upload(outbox, uploader, arguments.retryFor)
+        for (row in outbox.stuckRows(limit = 5)) warn("${row.kind} ${row.id} is stuck: ${row.failure?.message} (${row.failure?.code})")
+        outbox.counts()
+    }
+}
 
-    val deadline = TimeSource.Monotonic.markNow() + arguments.retryFor
+private fun ownerOf(arguments: Arguments): String {
+    val owner = try {
+        Outbox.ownerOfToken(arguments.token)
+    } catch (_: IllegalArgumentException) {
+        Outbox.FIRST_TO_SIGN_IN // There is no token, or it names nobody.
+    }
+    if (owner != null || arguments.input == null) return owner ?: Outbox.FIRST_TO_SIGN_IN
+    return try {
+        Uploader.askOwnerBlocking(arguments.url) { arguments.token }
+    } catch (e: IOException) {
+        throw IOException("${e.message}; nothing was queued", e)
+    }
+}
+
+/** A pass may be made on another owner's file. The service then refuses it, and the rows show as locked. */
+private fun openForPass(driver: SqliteFileDriver, owner: String): Outbox = try {
+    Outbox(driver, owner).apply { counts() }
+} catch (e: OutboxException) {
+    if (e.reason == OutboxException.Reason.WRONG_OWNER) Outbox(driver, Outbox.FIRST_TO_SIGN_IN) else throw e
+}
+
+private fun upload(outbox: Outbox, uploader: Uploader, retryFor: Duration) {
+    val deadline = TimeSource.Monotonic.markNow() + retryFor
     runBlocking {
         do {
             val report = uploader.sync()
@@ -58,17 +90,21 @@ private fun send(arguments: Arguments): Counts = SqliteFileDriver(arguments.db).
             if (!again) report.failure?.let { warn("the pass ended early: ${it.message}") }
         } while (again)
     }
-    for (row in outbox.stuckRows(limit = 5)) warn("${row.kind.wireName} ${row.id} is stuck: ${row.failure?.message} (${row.failure?.code})")
-    outbox.counts()
 }
 
 private fun queue(outbox: Outbox, kind: Kind, input: File) {
     if (!input.exists()) throw IOException("$input: no such file")
     LineNumberReader(Files.newBufferedReader(input.toPath())).use { reader ->
+        val lines = reader.lineSequence().map { it.removePrefix("\uFEFF") }.filter { it.isNotBlank() }.onEach {
+            if (it.trimStart().startsWith("[")) {
+                throw IOException("$input:${reader.lineNumber}: this is a JSON array; put one JSON object on each line; nothing was queued")
+            }
+        }
         try {
-            outbox.addAll(kind, reader.lineSequence().map { it.removePrefix("\uFEFF") }.filter { it.isNotBlank() }.asIterable())
+            outbox.addAll(kind, lines.asIterable())
         } catch (e: OutboxException) {
-            throw IOException("$input:${reader.lineNumber}: ${e.message}; nothing was queued", e)
+            val where = if (reader.lineNumber == 0) "" else "$input:${reader.lineNumber}: "
+            throw IOException("$where${e.message}; nothing was queued", e)
         } catch (e: CharacterCodingException) {
             throw IOException("$input is not UTF-8 text, with one JSON object on each line; nothing was queued", e)
         }
@@ -99,13 +135,9 @@ private class Arguments(args: Array<String>) {
     }
 
     val db = File(requireNotNull(flags["--db"]) { "--db is needed" })
-    val kind = (flags["--kind"] ?: "event").let { name ->
-        requireNotNull(Kind.entries.find { it.wireName == name }) { "unknown kind $name" }
-    }
+    val kind = Kind.of(flags["--kind"] ?: "event")
     val retryFor = Duration.parse(flags["--retry-for"] ?: "0s")
     val input = inputs.firstOrNull()?.let(::File)
-    val url = setting("COUNTERFOIL_URL")
-    val token = setting("COUNTERFOIL_TOKEN")
-
-    private fun setting(name: String): String = System.getenv(name).orEmpty().also { require(it.isNotBlank()) { "$name is not set" } }
+    val token = System.getenv("COUNTERFOIL_TOKEN").orEmpty().trim()
+    val url = System.getenv("COUNTERFOIL_URL").orEmpty().also { require(it.isNotBlank() || token == "") { "COUNTERFOIL_URL is not set" } }
 }

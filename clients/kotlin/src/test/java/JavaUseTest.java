@@ -24,6 +24,7 @@ public class JavaUseTest {
         try (SqliteFileDriver driver = new SqliteFileDriver(folder.newFile())) {
             Outbox outbox = new Outbox(driver, Outbox.ownerOf("acme", "north"));
             outbox.add(Kind.SALE, "{\"local_id\":\"loc-0007\",\"total\":12.50}");
+            outbox.add(Kind.of("inspection"), "{\"local_id\":\"loc-0008\"}");
             Recorder run = outbox.startRun("restock");
             run.nodeStarted(new Node("pay"));
             run.finish(RunStatus.SUCCEEDED);
@@ -36,7 +37,7 @@ public class JavaUseTest {
             assertEquals("no_reply", uploader.stepBlocking().getFailure().getCode());
 
             outbox.discard(outbox.rows(RowState.PENDING).get(0).getKey(), "a test sale");
-            assertEquals(new Counts(3, 0, 0), outbox.counts());
+            assertEquals(new Counts(4, 0, 0), outbox.counts());
         }
     }
 }

@@ -12,7 +12,7 @@ private const val RUN_ID = "run-1"
 
 /** Counterfoil's Kotlin outbox, with a token source that has a fresh token whenever one is refused. */
 class CounterfoilClient(url: String, folder: File, uploads: Boolean) : Client {
-    private val outbox = Outbox(SqliteFileDriver(File(folder, "outbox.db")))
+    private val outbox = Outbox(SqliteFileDriver(File(folder, "outbox.db")), Outbox.ownerOf("acme", ""))
     private var token = "first"
 
     init {

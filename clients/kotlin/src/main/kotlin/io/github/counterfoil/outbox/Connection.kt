@@ -18,6 +18,7 @@ import okhttp3.HttpUrl.Companion.toHttpUrlOrNull
 import okhttp3.MediaType
 import okhttp3.MediaType.Companion.toMediaType
 import okhttp3.OkHttpClient
+import okhttp3.Protocol
 import okhttp3.Request
 import okhttp3.RequestBody
 import okio.Buffer
@@ -33,9 +34,8 @@ import java.util.concurrent.TimeUnit
 private const val MAX_REPLY_BYTES = 6L shl 20
 
 private val LOOPBACK = Regex("""localhost|::1|127(\.[0-9]+){3}""")
-private val BEARER = Regex("""^bearer\s+""", RegexOption.IGNORE_CASE)
 
-/** Posts to the service. */
+/** Makes requests to the service. */
 internal class Connection(url: String, options: UploaderOptions, private val tokens: TokenSource, private val now: () -> Long) {
     val address: String = checkAddress(url.trim(), options.allowHttp).trimEnd('/')
 
@@ -45,6 +45,7 @@ internal class Connection(url: String, options: UploaderOptions, private val tok
         .followRedirects(false) // A portal's redirect must not be handed the rows.
         .authenticator(Authenticator.NONE)
         .connectionPool(ConnectionPool()) // Of its own, since it is emptied after a failure.
+        .addNetworkInterceptor(ClosedConnections)
         .callTimeout(timeout, TimeUnit.MILLISECONDS)
         .readTimeout(0, TimeUnit.MILLISECONDS)
         .writeTimeout(0, TimeUnit.MILLISECONDS)
@@ -57,29 +58,35 @@ internal class Connection(url: String, options: UploaderOptions, private val tok
         return token
     }
 
-    /** Sends a body, and once more if a 401 brings a fresh token. It throws only if it is cancelled. */
+    suspend fun get(path: String): Reply = send { Request.Builder().url(address + path) }
+
     suspend fun post(path: String, owner: String, body: ByteArray): Reply {
         val gzipped = Buffer().apply { GzipSink(this).buffer().use { it.write(body) } }.readByteString()
+        return send {
+            Request.Builder().url(address + path).header("Content-Encoding", "gzip").header(OWNER_HEADER, owner).post(SentOnce(gzipped))
+        }
+    }
+
+    /** Makes a request, and once more if a 401 brings a fresh token. It throws only if it is cancelled. */
+    private suspend fun send(request: () -> Request.Builder): Reply {
         val token = token(null).getOrElse { return noToken(it) }
-        val first = postOnce(path, owner, token, gzipped)
+        val first = sendWith(token, request())
         if (first.status != Status.UNAUTHORIZED) return first
         val fresh = token(refused = token).getOrElse { return noToken(it) }
-        return if (fresh == token) first else postOnce(path, owner, fresh, gzipped)
+        return if (fresh == token) first else sendWith(fresh, request())
     }
 
     private fun noToken(cause: Throwable) = Reply(Status.NO_REPLY, error = "get a token: ${cause.describe()}")
 
-    private suspend fun postOnce(path: String, owner: String, token: String, gzipped: ByteString): Reply {
-        // A token that was copied from a header comes with the word "Bearer".
-        val bare = token.trim().replace(BEARER, "")
+    private suspend fun sendWith(token: String, builder: Request.Builder): Reply {
+        val bare = bareToken(token)
         if (bare.any { it !in ' '..'~' }) return Reply(Status.NO_REPLY, error = "the token has a character that no header can carry")
-        val request = Request.Builder()
-            .url(address + path)
-            .header("Authorization", "Bearer $bare")
-            .header("Content-Encoding", "gzip")
-            .apply { if (owner != "") header(OWNER_HEADER, owner) }
-            .post(SentOnce(gzipped))
-            .build()
+        val request = builder.header("Authorization", "Bearer $bare").build()
+        return call(request) ?: call(request) ?: Reply(Status.NO_REPLY, error = "the connection was cut")
+    }
+
+    /** Returns null if nothing was sent, because the other end had closed the connection. */
+    private suspend fun call(request: Request): Reply? {
         val call = http.newCall(request)
         return coroutineScope {
             try {
@@ -91,11 +98,13 @@ internal class Connection(url: String, options: UploaderOptions, private val tok
         }
     }
 
-    private fun execute(call: Call): Reply {
+    private fun execute(call: Call): Reply? {
         val start = now()
         try {
             call.execute().use { response ->
                 val source = checkNotNull(response.body).source().apply { request(MAX_REPLY_BYTES) }
+                // An HTTP/1.0 server closes after each reply, without saying so.
+                if (response.protocol == Protocol.HTTP_1_0) http.connectionPool.evictAll()
                 return Reply(
                     status = response.code,
                     body = source.buffer.readUtf8(),
@@ -107,6 +116,7 @@ internal class Connection(url: String, options: UploaderOptions, private val tok
         } catch (e: Exception) {
             // Not only IOException: OkHttp throws others for some malformed headers, and Android one when the app may not use the network.
             http.connectionPool.evictAll() // A pooled connection may be as dead as the one that has just failed.
+            if (e is ClosedConnections.NothingSent) return null
             val timedOut = e is InterruptedIOException
             val error = when {
                 timedOut -> "timed out"

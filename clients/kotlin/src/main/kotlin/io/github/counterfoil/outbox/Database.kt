@@ -5,10 +5,14 @@ import app.cash.sqldelight.db.QueryResult
 import app.cash.sqldelight.db.SqlCursor
 import app.cash.sqldelight.db.SqlDriver
 import app.cash.sqldelight.db.SqlPreparedStatement
+import okio.Buffer
 
 /** Runs SQL on the app's driver. An argument is a String, a whole number, a Boolean, a ByteArray or null. */
 internal class Database(private val driver: SqlDriver) {
     private val transacter = object : TransacterImpl(driver) {}
+
+    /** How often the outbox's tables have been rescued, which their indexes are named by. */
+    var rescues: Int = 0
 
     /**
      * Runs work in a transaction. If this thread is in one of the app's, the work joins it.
@@ -41,7 +45,26 @@ internal class Database(private val driver: SqlDriver) {
 
     /** Returns the first column of the first row, or null if there is no row or the column is NULL. */
     fun queryLong(sql: String, vararg args: Any?): Long? = query(sql, *args) { longOrNull() }.firstOrNull()
+
+    /** Returns a whole value, given its [firstPiece]. [source] names the table and selects the row. */
+    fun readRest(first: ByteArray, column: String, source: String, vararg args: Any?): ByteArray {
+        if (first.size < PIECE_BYTES) return first
+        val whole = Buffer().write(first)
+        do {
+            val piece = query("SELECT substr(CAST($column AS BLOB), ?, $PIECE_BYTES) FROM $source", whole.size + 1, *args) {
+                bytes()
+            }.first()
+            whole.write(piece)
+        } while (piece.size == PIECE_BYTES)
+        return whole.readByteArray()
+    }
 }
+
+/** Android cannot return a row of over 2 MB, so a long value is read in pieces. */
+private const val PIECE_BYTES = 1 shl 20
+
+/** Returns the expression for the start of a column that may be long. Pass its value to [Database.readRest]. */
+internal fun firstPiece(column: String): String = "substr(CAST($column AS BLOB), 1, $PIECE_BYTES)"
 
 /** Reads the columns of one row from left to right. */
 internal class Columns(private val cursor: SqlCursor) {

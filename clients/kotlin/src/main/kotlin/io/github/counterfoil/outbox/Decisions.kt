@@ -5,14 +5,14 @@ package io.github.counterfoil.outbox
 /**
  * Makes the rows that a clause selects pending, with nothing held against them, and returns how many there were.
  *
- * Only a repair counts towards the bound on repairs. A person's wish starts that count again.
+ * Only filling a gap counts towards the bound on repairs. A restore, or a person's wish, starts that count again.
  */
-internal fun Database.requeue(note: Note, selection: String, vararg args: Any?): Int {
+internal fun Database.requeue(note: Note, selection: String, vararg args: Any?, fillsGap: Boolean = false): Int {
     noteAll(selection, args, note)
-    val repairs = if (note.type == Note.Type.REPAIRED) "repairs + 1" else "0"
+    val repairs = if (fillsGap) "repairs + 1" else "0"
     return execute(
         """UPDATE counterfoil_rows SET state = 'pending', attempts = 0, halvings = 0, due_at = NULL, sent_at = NULL, code = '', error = '',
-           repairs = $repairs WHERE key IN (SELECT key FROM counterfoil_rows $selection)""",
+           confirmed_at = NULL, repairs = $repairs WHERE key IN (SELECT key FROM counterfoil_rows $selection)""",
         *args,
     )
 }
@@ -30,7 +30,7 @@ internal fun Database.correct(now: Long, key: Long, text: String, why: String) {
         notAllowed("the service may hold ${row.label} from an earlier attempt, so a correction must keep its id")
     }
     if ((twinOf(entry) ?: key) != key) conflict(entry)
-    replaceEntry(key, entry)
+    replaceEntry(row, entry)
     requeue(Note(now, Note.Type.CORRECTED, detail = why, oldBody = row.body), "WHERE key = ?", key)
 }
 
@@ -53,4 +53,4 @@ private fun Database.decidableRow(key: Long, why: String): Row =
 
 private fun Database.unsentRow(key: Long): Row = row(key).apply { if (!state.isUnsent) notAllowed("$label is already ${state.stored}") }
 
-private val Row.label: String get() = "${kind.wireName} ${quoted(id)}"
+private val Row.label: String get() = "$kind ${quoted(id)}"

@@ -1,33 +1,88 @@
 package io.github.counterfoil.outbox
 
+import io.github.counterfoil.outbox.machine.Machine
+import io.github.counterfoil.outbox.machine.Standing
+import io.github.counterfoil.outbox.machine.reportAnew
+
 // The service refuses a report that is over any of these.
 private const val MAX_TEXT_CHARS = 128
 private const val MAX_CODE_CHARS = 64
 private const val MAX_REASONS = 20
+private const val MAX_KINDS = 128
 
-/** Describes how the outbox stands. */
-internal fun Database.deviceReport(name: String?, app: String?, now: Long): DeviceReport {
+/** How many discarded records a report dates one by one. */
+private const val DATED_DISCARDS = 50
+
+/** Selects the unsent rows of the kind that is the argument. */
+private val Database.unsentOfKind: String get() = "counterfoil_rows ${using("by_age")} WHERE $IS_UNSENT AND kind = ?"
+
+internal fun Database.standing(): Standing {
+    val byState = countByState()
+    val oldest = kinds().filter { it.isRecord }.flatMap { kind -> oldestUnsent(kind).map { kind.wireName to (it ?: 0) } }
+    return Standing(byState[RowState.PENDING] ?: 0, stuckByCode(), byState[RowState.DISCARDED] ?: 0, oldest.toMap())
+}
+
+/** Describes how the outbox stands, under a new number. Commit before sending it, so that no number is used twice. */
+internal fun Database.nextReport(name: String?, app: String?, now: Long): DeviceReport {
+    execute("UPDATE counterfoil_outbox SET report_number = report_number + 1")
+    val (deviceId, number) = latestReport()
     val counts = countsOf(countByState())
-    // A sale counts from when it occurred if that is earlier, since takings go by that time.
-    val oldestUnsent = queryLong(
-        """SELECT min(CASE WHEN sold_at BETWEEN 0 AND queued_at THEN sold_at ELSE queued_at END)
-           FROM counterfoil_rows WHERE state <> 'sent' AND state NOT IN ('marked', 'discarded')""",
-    )
-    val reasons = query(
-        """SELECT substr(coalesce(nullif(code, ''), 'unknown'), 1, $MAX_CODE_CHARS) AS reason, count(*) AS n
-           FROM counterfoil_rows WHERE $IS_STUCK GROUP BY reason ORDER BY n DESC, reason LIMIT $MAX_REASONS""",
-    ) { StuckReason(text(), int()) }
+    val kinds = kinds()
+    val oldest = kinds.flatMap { kind -> oldestUnsent(kind).map { kind to it } }
     return DeviceReport(
-        deviceId = query("SELECT device_id FROM counterfoil_outbox") { text() }.first(),
+        deviceId = deviceId,
+        number = number,
+        nonce = randomId(),
         name = name?.cut(),
         app = app?.cut(),
         clock = formatTime(now),
         pending = counts.pending,
         stuck = counts.stuck,
-        oldestUnsentAt = oldestUnsent?.let(::formatTime),
-        reasons = reasons,
-        kinds = query("SELECT kind FROM counterfoil_kinds ORDER BY kind") { text() },
+        oldestUnsentAt = oldest.map { it.second }.minWithOrNull(nullsFirst(naturalOrder<Long>()))?.let(::formatTime),
+        reasons = stuckByCode().map { StuckReason(it.key, it.value) }.take(MAX_REASONS),
+        kinds = kinds.take(MAX_KINDS).map { it.wireName },
+        unsent = oldest.take(MAX_KINDS).map { (kind, time) ->
+            val count = query("SELECT count(*) FROM $unsentOfKind", kind.wireName) { int() }.first()
+            UnsentRows(kind.wireName, count, time?.let(::formatTime))
+        },
+        discarded = discardedRecords(),
     )
+}
+
+/** Whether no process has begun another report since this one. */
+internal fun Database.isLatest(report: DeviceReport): Boolean = latestReport() == report.deviceId to report.number
+
+/** Gives a copy of an outbox an id of its own, so that the office sees two devices. */
+internal fun Database.becomeNewDevice(machine: Machine, now: Long) {
+    execute("UPDATE counterfoil_outbox SET device_id = ?", randomId())
+    machine.reportAnew(now)
+}
+
+private fun Database.latestReport(): Pair<String, Long> =
+    query("SELECT device_id, report_number FROM counterfoil_outbox") { text() to long() }.first()
+
+/** Returns nothing if the kind has no unsent row, and otherwise the time of the oldest. That is null if any row's is unknown. */
+private fun Database.oldestUnsent(kind: Kind): List<Long?> =
+    query("SELECT age_at FROM $unsentOfKind ORDER BY age_at LIMIT 1", kind.wireName) { longOrNull() }
+
+/** The commonest comes first. The inner order and limit are what makes an old SQLite use the index. */
+private fun Database.stuckByCode(): Map<String, Int> = query(
+    """SELECT substr(coalesce(nullif(code, ''), 'unknown'), 1, $MAX_CODE_CHARS) AS reason, count(*) AS n
+       FROM (SELECT code FROM counterfoil_rows ${using(
+        "stuck",
+    )} WHERE $IS_STUCK ORDER BY key LIMIT -1)
+       GROUP BY reason ORDER BY n DESC, reason""",
+) { text() to int() }.toMap()
+
+/** Lists the latest discarded records one by one, and then all the older ones of each kind together. */
+private fun Database.discardedRecords(): List<DiscardedRecords> {
+    val latestFirst = query(
+        """SELECT kind, coalesce(occurred_at, queued_at) FROM counterfoil_rows ${using("not_sent")}
+           WHERE state <> 'sent' AND state = 'discarded' AND kind <> 'event' ORDER BY key""",
+    ) { text() to long() }.sortedWith(compareBy({ -it.second }, { it.first }))
+    val latest = latestFirst.take(DATED_DISCARDS).map { (kind, time) -> kind to listOf(time) }
+    val older = latestFirst.drop(DATED_DISCARDS).groupBy({ it.first }, { it.second }).toList().sortedBy { it.first }.take(MAX_KINDS)
+    return (latest + older).map { (kind, times) -> DiscardedRecords(kind, times.size, formatTime(times.last()), formatTime(times.first())) }
 }
 
 private fun String.cut(): String = trim().take(MAX_TEXT_CHARS).trimEnd { it.isHighSurrogate() }

@@ -1,6 +1,7 @@
 package io.github.counterfoil.outbox
 
 import kotlinx.serialization.json.Json
+import kotlinx.serialization.json.JsonArray
 import kotlinx.serialization.json.JsonElement
 import kotlinx.serialization.json.JsonNull
 import kotlinx.serialization.json.JsonObject
@@ -8,8 +9,8 @@ import kotlinx.serialization.json.JsonPrimitive
 import kotlinx.serialization.json.jsonPrimitive
 import java.util.zip.CRC32
 
-/** Four times what the service takes. Android cannot read a row of over 2 MB back, and a correction keeps the old text too. */
-private const val MAX_ROW_BYTES = 1 shl 20
+/** Far more than the service takes, because a row that is parked can be mended, and one that is refused may be lost. */
+private const val MAX_ROW_BYTES = 16 shl 20
 private const val MAX_ID_LENGTH = 1024
 private const val MAX_SEQ = 100_000L
 
@@ -20,7 +21,7 @@ internal const val NO_SEQ = -1L
 internal class Entry private constructor(val kind: Kind, val body: ByteArray, private val fields: JsonObject) {
     val id: String = idText(fields[kind.idField])
 
-    /** Empty for a till record. */
+    /** Empty for a record. */
     val runId: String = if (kind == Kind.EVENT) idText(fields["runId"]) else ""
 
     val seq: Long = readSeq(fields)?.takeIf { kind == Kind.EVENT } ?: NO_SEQ
@@ -29,18 +30,15 @@ internal class Entry private constructor(val kind: Kind, val body: ByteArray, pr
 
     val finishesRun: Boolean get() = kind == Kind.EVENT && fields["type"].text == RUN_FINISHED
 
-    /** When a sale says that it happened, in milliseconds since 1970. */
-    val soldAt: Long? get() = if (kind == Kind.SALE) fields["occurred_at"].let { it.whole ?: it.text?.let(::parseTime) } else null
+    /** When a record says that it happened, in milliseconds since 1970, or null if that is unknown. */
+    val occurredAt: Long? = if (kind.isRecord) readTime(fields["occurred_at"]) else null
+
+    val fingerprint: Long get() = fingerprint(kind, fields)
 
     /** Whether the text that is queued under this entry's id says the same thing. */
-    fun matches(queued: ByteArray): Boolean {
-        val other = JsonObject.serializer().decodeOrNull(queued.decodeToString()) ?: return false
-        return sameValue(contentOf(fields), contentOf(other))
-    }
+    fun matches(queued: ByteArray): Boolean = fieldsOf(queued.decodeToString())?.let { sameContent(kind, fields, it) } == true
 
-    private fun contentOf(row: JsonObject): JsonObject = if (kind == Kind.EVENT) eventContent(row) else recordContent(row)
-
-    override fun toString(): String = "${kind.wireName} ${quoted(id)}"
+    override fun toString(): String = "$kind ${quoted(id)}"
 
     companion object {
         /** @throws OutboxException if the text is not a JSON object with an id, or is over a limit. */
@@ -48,9 +46,10 @@ internal class Entry private constructor(val kind: Kind, val body: ByteArray, pr
             val compact = compactRow(text)
             val body = compact.encodeToByteArray()
             if (body.size > MAX_ROW_BYTES) unreadable("it has ${body.size} bytes, and the limit is $MAX_ROW_BYTES")
-            val entry = Entry(kind, body, Json.parseToJsonElement(compact) as? JsonObject ?: unreadable("it is not a JSON object"))
-            if (entry.id.isEmpty()) unreadable("it has no \"${kind.idField}\", which a row of kind ${kind.wireName} needs")
+            val entry = Entry(kind, body, Json.parseToJsonElement(compact) as? JsonObject ?: unreadable(whyNoObject(compact)))
+            if (entry.id.isEmpty()) unreadable(whyNoId(kind, entry.fields[kind.idField]))
             if (maxOf(entry.id.length, entry.runId.length) > MAX_ID_LENGTH) unreadable("an id has over $MAX_ID_LENGTH characters")
+            if (entry.id.encodeToByteArray().decodeToString() != entry.id) unreadable("its id holds half of a character")
             return entry
         }
     }
@@ -71,13 +70,18 @@ private fun idText(value: JsonElement?): String = value.text ?: value?.takeIf { 
 /** Reads `seq` as the service does: a whole number, which may be written as a string. */
 private fun readSeq(event: JsonObject): Long? = (event["seq"] as? JsonPrimitive)?.content?.let(::parseWhole)?.takeIf { it in 0..MAX_SEQ }
 
-/** Leaves out a till record's id, which may be written as a number or as a string. */
-private fun recordContent(record: JsonObject): JsonObject = JsonObject(record - "local_id")
+/** Returns null if the text is not a JSON object. */
+internal fun fieldsOf(text: String): JsonObject? = JsonObject.serializer().decodeOrNull(text)
 
-/** Leaves out the ways in which two spellings of one event may differ: its ids, null for absent, `seq` and the time's offset. */
-private fun eventContent(event: JsonObject): JsonObject {
-    val content = event.filterTo(HashMap()) { (name, value) -> name != "id" && name != "runId" && value != JsonNull }
-    readSeq(event)?.let { content["seq"] = JsonPrimitive(it) }
-    event["occurredAt"].text?.let(::parseTime)?.let { content["occurredAt"] = JsonPrimitive(it) }
-    return JsonObject(content)
+private fun whyNoObject(compact: String): String =
+    if (compact.startsWith("[")) "it is a JSON array, not a JSON object" else "it is not a JSON object"
+
+private fun whyNoId(kind: Kind, value: JsonElement?): String {
+    val type = when {
+        value is JsonObject -> "an object"
+        value is JsonArray -> "an array"
+        value == null || value == JsonNull || value.text == "" -> return "it has no \"${kind.idField}\", which a row of kind $kind needs"
+        else -> value.toString().take(20)
+    }
+    return "\"${kind.idField}\" is $type, and must be text or a number"
 }

@@ -42,6 +42,8 @@ private val WORDS = mapOf(
     Code.TOO_LARGE to Words("This is too large to upload.", "Shorten it and send it again."),
     Code.WRONG_OWNER to Words("This belongs to another account or branch than the one signed in.", "Have its owner sign in."),
     Code.DAMAGED_ROW to Words("This was damaged in the device's storage.", "Correct it from a receipt or another record, or discard it."),
+    Code.UNKNOWN_KIND to Words("The server does not know this kind of record yet.", TELL_OPERATOR),
+    Code.LOST_BY_SERVICE to Words("The server confirmed this several times, and still lacks it.", TELL_OPERATOR),
     "unavailable" to Words("The server is not working at the moment."),
     "timeout" to Words("The upload was too slow to finish.", CHECK_CONNECTION),
     "damaged_data" to Words("The server cannot read some of its own data.", TELL_OPERATOR),

@@ -51,8 +51,11 @@ public data class Note internal constructor(
 }
 
 internal fun Database.history(key: Long): List<Note> =
-    query("SELECT at, type, code, detail, old_body FROM counterfoil_history WHERE key = ? ORDER BY n", key) {
-        Note(long(), text().let { type -> Note.Type.entries.first { it.name == type } }, textOrNull(), textOrNull(), textOrNull())
+    query("SELECT at, type, code, detail, n, ${firstPiece("old_body")} FROM counterfoil_history WHERE key = ? ORDER BY n", key) {
+        val note = Note(long(), text().let { type -> Note.Type.entries.first { it.name == type } }, textOrNull(), textOrNull())
+        Triple(note, long(), bytesOrNull())
+    }.map { (note, n, start) ->
+        note.copy(oldBody = start?.let { readRest(it, "old_body", "counterfoil_history WHERE key = ? AND n = ?", key, n).decodeToString() })
     }
 
 /** Adds a line to a row's history, and drops what is too old. */

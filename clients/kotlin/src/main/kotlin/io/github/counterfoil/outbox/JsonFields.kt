@@ -2,9 +2,7 @@ package io.github.counterfoil.outbox
 
 import kotlinx.serialization.DeserializationStrategy
 import kotlinx.serialization.json.Json
-import kotlinx.serialization.json.JsonArray
 import kotlinx.serialization.json.JsonElement
-import kotlinx.serialization.json.JsonObject
 import kotlinx.serialization.json.JsonPrimitive
 import java.math.BigDecimal
 
@@ -29,7 +27,10 @@ internal val JsonElement?.text: String?
 
 /** The exact value of a number, or null for any other value. */
 internal val JsonElement?.number: BigDecimal?
-    get() = (this as? JsonPrimitive)?.takeIf { !it.isString && it.content.length <= MAX_DIGITS }?.content?.toBigDecimalOrNull()
+    get() = (this as? JsonPrimitive)?.takeUnless { it.isString }?.content?.let(::parseExact)
+
+/** Returns null for text that is no number, or is too long. */
+internal fun parseExact(text: String): BigDecimal? = text.takeIf { it.length <= MAX_DIGITS }?.toBigDecimalOrNull()
 
 /** The value of a whole number such as `7` or `7.0`, or null for any other value. */
 internal val JsonElement?.whole: Long?
@@ -40,13 +41,6 @@ internal fun parseWhole(text: String): Long? = text.toDoubleOrNull()?.takeIf { i
 
 /** Reading a number takes time in the square of its length, so a longer one is compared as text. */
 private const val MAX_DIGITS = 1000
-
-/** Compares as the service does: the order of names and the spelling of numbers make no difference. */
-internal fun sameValue(a: JsonElement?, b: JsonElement?): Boolean = when {
-    a is JsonObject && b is JsonObject -> a.size == b.size && a.all { (name, value) -> sameValue(value, b[name]) }
-    a is JsonArray && b is JsonArray -> a.size == b.size && a.indices.all { sameValue(a[it], b[it]) }
-    else -> a == b || a.number?.let { b.number?.compareTo(it) } == 0
-}
 
 /** Returns text as a JSON string. */
 internal fun quoted(text: String): String = JsonPrimitive(text).toString()

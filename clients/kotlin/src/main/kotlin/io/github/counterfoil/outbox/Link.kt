@@ -2,6 +2,7 @@ package io.github.counterfoil.outbox
 
 import io.github.counterfoil.outbox.machine.Rules
 import okio.ByteString.Companion.encodeUtf8
+import java.util.TimeZone
 import java.util.concurrent.atomic.AtomicBoolean
 
 /** What the passes of one [Uploader] share. */
@@ -13,6 +14,7 @@ internal class Link(
     tokens: TokenSource,
     /** Draws the numbers for jitter. */
     val random: () -> Long,
+    val zone: () -> TimeZone,
 ) {
     val connection: Connection = Connection(url, options, tokens, store.now)
     val addressHash: String = connection.address.encodeUtf8().sha256().hex().take(16)

@@ -19,7 +19,7 @@ internal class Recalled(val memory: Memory, val machine: Machine)
 /** Reads the memory. One that is damaged starts afresh, which costs a few requests and loses no row. */
 internal fun Database.recall(rules: Rules): Recalled {
     val text = query("SELECT memory FROM counterfoil_outbox") { text() }.first()
-    val memory = Memory.serializer().decodeOrNull(text)?.takeIf { it.state.lanes.size == Kind.entries.size } ?: Memory()
+    val memory = Memory.serializer().decodeOrNull(text) ?: Memory()
     return Recalled(memory, Machine(rules, memory.state))
 }
 
@@ -40,7 +40,6 @@ internal fun Database.wake(rules: Rules, now: Long, how: Machine.(newest: Long) 
 
 internal fun Database.describeHold(recalled: Recalled, now: Long): Hold? {
     val hold = recalled.memory.state.hold ?: return null
-    val waiting = Kind.entries.filter { queryLong("SELECT key FROM counterfoil_rows $WAITING_OF_KIND LIMIT 1", it.wireName) != null }
-    val wait = waiting.minOfOrNull { recalled.machine.holdWait(now, it) } ?: return null
+    val wait = waitingKinds().minOfOrNull { recalled.machine.holdWait(now, it) } ?: return null
     return Hold(Failure(hold.code, hold.message, needsPerson = false), now + wait)
 }

@@ -9,7 +9,6 @@ import kotlinx.coroutines.flow.first
 import kotlinx.coroutines.flow.flow
 import kotlinx.coroutines.flow.flowOn
 import kotlinx.coroutines.withTimeoutOrNull
-import okio.ByteString.Companion.encodeUtf8
 import java.security.SecureRandom
 import java.util.UUID
 
@@ -20,7 +19,7 @@ private const val BASE_32 = "ABCDEFGHIJKLMNOPQRSTUVWXYZ234567"
 private const val POLL_MILLIS = 5 * SECOND
 
 /**
- * A device's durable queue of run events and till records. A row leaves it in two ways only: the service names it in an acknowledgment, or
+ * A device's durable queue of run events and records. A row leaves it in two ways only: the service names it in an acknowledgment, or
  * a person decides. An [Uploader] drains it.
  *
  * The outbox keeps its tables in the driver's database, which may be the app's own. The constructor does no I/O, and the flows are safe to
@@ -31,12 +30,13 @@ private const val POLL_MILLIS = 5 * SECOND
  */
 public class Outbox internal constructor(internal val store: Store) {
     /**
-     * @param driver is SQLDelight's `AndroidSqliteDriver` on Android, and a [SqliteFileDriver] elsewhere. The app closes it.
-     * @param owner is whose rows these are, from [ownerOf]. Without it the owner is learned from the first acknowledgment, and until then
-     * the rows go to whoever is signed in.
+     * @param driver is a [SqliteFileDriver], which the app closes. On Android, get the outbox from the Android library instead.
+     * @param owner is whose rows these are, from [ownerOf], [ownerOfToken] or [Uploader.askOwner], or else [FIRST_TO_SIGN_IN]. If the
+     * database has another owner, every call is refused.
      */
     @JvmOverloads
-    public constructor(driver: SqlDriver, owner: String? = null) : this(Store(driver, owner, System::currentTimeMillis))
+    public constructor(driver: SqlDriver, owner: String, platform: Platform? = null) :
+        this(Store(driver, checkOwner(owner), platform, System::currentTimeMillis))
 
     /**
      * Queues one JSON object, which is uploaded as written, whitespace aside. It needs only its id: `id` for an event, and `local_id`
@@ -80,7 +80,17 @@ public class Outbox internal constructor(internal val store: Store) {
     public fun openRuns(): List<String> = store.read { query("SELECT run_id FROM counterfoil_open_runs ORDER BY run_id") { text() } }
 
     /** Returns the numbers for a badge. It costs the same however many rows there are. */
-    public fun counts(): Counts = store.read { countsOf(countByState()) }
+    public fun counts(): Counts = try {
+        store.read {
+            val damaged = store.needsRescue || queryLong("SELECT 1 FROM counterfoil_outbox WHERE damage <> ''") != null
+            countsOf(countByState()).copy(damaged = damaged)
+        }
+    } catch (e: Exception) {
+        if (e.showsDamage) Counts(0, 0, 0, damaged = true) else throw e
+    }
+
+    /** Records that a person has seen the damage that [Counts.damaged] shows. It has no effect until the rows have been rescued. */
+    public fun dismissDamage(): Unit = store.write { execute("UPDATE counterfoil_outbox SET damage = ''") }
 
     /** Emits [counts] at once, and whenever they change. */
     public fun observeCounts(): Flow<Counts> = observe(::counts)
@@ -88,7 +98,7 @@ public class Outbox internal constructor(internal val store: Store) {
     /** Lists a page of the stuck rows, oldest first. For the next page, pass the last row's key as [after]. */
     @JvmOverloads
     public fun stuckRows(after: Long = 0, limit: Int = PAGE_ROWS): List<Row> =
-        page("INDEXED BY counterfoil_stuck WHERE $IS_STUCK", after, limit)
+        store.read { page("${using("stuck")} WHERE $IS_STUCK", after, limit) }
 
     /** Emits the first page of [stuckRows] at once, and whenever it changes. */
     @JvmOverloads
@@ -96,12 +106,12 @@ public class Outbox internal constructor(internal val store: Store) {
 
     /** Lists a page of the rows in one state, oldest first. For the next page, pass the last row's key as [after]. */
     @JvmOverloads
-    public fun rows(state: RowState, after: Long = 0, limit: Int = PAGE_ROWS): List<Row> {
-        val among = if (state == RowState.SENT) "NOT INDEXED WHERE" else "INDEXED BY counterfoil_not_sent WHERE state <> 'sent' AND"
-        return page("$among state = '${state.stored}'", after, limit)
+    public fun rows(state: RowState, after: Long = 0, limit: Int = PAGE_ROWS): List<Row> = store.read {
+        val among = if (state == RowState.SENT) "NOT INDEXED WHERE" else "${using("not_sent")} WHERE state <> 'sent' AND"
+        page("$among state = '${state.stored}'", after, limit)
     }
 
-    /** Returns the rows of a kind that have an id. A till record's id has at most one, and an event's one in each run. */
+    /** Returns the rows of a kind that have an id. A record's id has at most one, and an event's one in each run. */
     public fun find(kind: Kind, id: String): List<Row> =
         store.read { rows("WHERE folded_id = ? AND kind = ? ORDER BY key", kind.fold(id), kind.wireName) }
 
@@ -152,8 +162,8 @@ public class Outbox internal constructor(internal val store: Store) {
         work().also { wake(Rules(), store.now()) }
     }
 
-    private fun page(selection: String, after: Long, limit: Int): List<Row> =
-        store.read { rows("$selection AND key > ? ORDER BY key LIMIT ?", after, limit) }
+    private fun Database.page(selection: String, after: Long, limit: Int): List<Row> =
+        rows("$selection AND key > ? ORDER BY key LIMIT ?", after, limit)
 
     private fun <T> observe(read: () -> T): Flow<T> = flow {
         while (true) {
@@ -164,10 +174,25 @@ public class Outbox internal constructor(internal val store: Store) {
     }.distinctUntilChanged().flowOn(Dispatchers.IO)
 
     public companion object {
+        /**
+         * Stands for the owner when rows must be queued before anyone has signed in. The outbox then belongs for good to whoever's token
+         * its uploader first has. It opens an outbox of any owner, so never use it where people take turns.
+         */
+        public const val FIRST_TO_SIGN_IN: String = "first-to-sign-in"
+
         /** Returns the value by which the service knows an account and branch. The branch is "" if the user's tokens have none. */
         @JvmStatic
-        public fun ownerOf(account: String, branch: String): String =
-            listOf(account, branch).joinToString("|", transform = ::escapeName).encodeUtf8().sha256().hex().take(32)
+        public fun ownerOf(account: String, branch: String): String = hashOwner(account, branch)
+
+        /**
+         * Reads the owner from a token that is signed with the service's secret. It needs no network, and checks neither the signature
+         * nor the expiry.
+         *
+         * @return null for an issuer's token, whose claims only the service can read: call [Uploader.askOwner].
+         * @throws IllegalArgumentException if the text is not a JWT, or names no account.
+         */
+        @JvmStatic
+        public fun ownerOfToken(token: String): String? = readOwner(token)
 
         /**
          * Makes a `local_id` that no other till or reinstall will repeat: the label, a hyphen and 16 random letters and digits.
@@ -182,8 +207,12 @@ public class Outbox internal constructor(internal val store: Store) {
             val suffix = String(CharArray(16) { BASE_32[random.nextInt(BASE_32.length)] })
             return if (label == "") suffix else "$label-$suffix"
         }
-
-        private fun escapeName(name: String): String =
-            name.replace(Regex("[|%\\x00-\\x1F]")) { "%" + it.value.encodeUtf8().hex().uppercase() }
     }
+}
+
+/** Returns null for the first to sign in. */
+private fun checkOwner(owner: String): String? {
+    if (owner == Outbox.FIRST_TO_SIGN_IN) return null
+    require(OWNER.matches(owner)) { "an owner comes from Outbox.ownerOf, Outbox.ownerOfToken or Uploader.askOwner, and is 32 hex digits" }
+    return owner
 }

@@ -25,6 +25,9 @@ public class OutboxException internal constructor(public val reason: Reason, mes
 
         /** A newer version of this library wrote the tables. */
         NEWER_VERSION,
+
+        /** The file is damaged, and its rows are being rescued. Try again in a moment. */
+        DAMAGED,
     }
 }
 

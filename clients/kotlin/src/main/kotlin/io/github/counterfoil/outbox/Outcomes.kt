@@ -8,12 +8,12 @@ import io.github.counterfoil.outbox.machine.Verdict
 
 /**
  * Records that the service holds a row's text. Returns true if that made the row sent. If a person has decided the row meanwhile, the
- * decision stands and the confirmation is noted beside it.
+ * decision stands and the confirmation is noted beside it. [serviceTime] is the time that the reply gave, if it gave one.
  */
-internal fun Database.recordConfirmation(loaded: LoadedRow, now: Long): Boolean {
-    val confirm = "UPDATE counterfoil_rows SET tried_at = ?, sent_at = ?, may_be_held = 1"
+internal fun Database.recordConfirmation(loaded: LoadedRow, now: Long, serviceTime: Long?): Boolean {
+    val confirm = "UPDATE counterfoil_rows SET tried_at = ?, sent_at = ?, confirmed_at = ?, may_be_held = 1"
     val sameText = "WHERE key = ? AND revision = ?"
-    val args = arrayOf<Any>(now, now, loaded.row.key, loaded.revision)
+    val args = arrayOf<Any?>(now, now, serviceTime, loaded.row.key, loaded.revision)
     val sent = execute(
         """$confirm, state = 'sent', attempts = attempts + 1, due_at = NULL, code = '', error = ''
            $sameText AND state IN ('pending', 'stalled', 'locked', 'rejected')""",

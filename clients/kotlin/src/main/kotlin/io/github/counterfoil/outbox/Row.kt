@@ -36,11 +36,15 @@ public enum class RowState(
 internal fun Columns.rowState(): RowState = text().let { stored -> RowState.entries.first { it.stored == stored } }
 
 /** The numbers on the badge. */
-public data class Counts(
+public data class Counts
+@JvmOverloads
+constructor(
     val pending: Int,
     val stuck: Int,
     /** Counts the confirmed rows that are still kept, and those that a person marked as sent. */
     val sent: Int,
+    /** True from when the file is found damaged until [Outbox.dismissDamage]. Rows may be missing from the other numbers. */
+    val damaged: Boolean = false,
 )
 
 internal fun countsOf(byState: Map<RowState, Int>): Counts {
@@ -48,15 +52,15 @@ internal fun countsOf(byState: Map<RowState, Int>): Counts {
     return Counts(sum { it == RowState.PENDING }, sum { it.isStuck }, sum { it == RowState.SENT || it == RowState.MARKED })
 }
 
-/** A queued event or till record, as it was when it was read. Times are milliseconds since 1970 by the device's clock. */
+/** A queued event or record, as it was when it was read. Times are milliseconds since 1970 by the device's clock. */
 @ConsistentCopyVisibility
 public data class Row internal constructor(
     /** Names the row within its outbox. An id cannot, since an event's is unique only within its run. */
     val key: Long,
     val kind: Kind,
-    /** An event's `id`, or a till record's `local_id`. */
+    /** An event's `id`, or a record's `local_id`. */
     val id: String,
-    /** Null for a till record. */
+    /** Null for a record. */
     val runId: String?,
     val seq: Int?,
     val state: RowState,

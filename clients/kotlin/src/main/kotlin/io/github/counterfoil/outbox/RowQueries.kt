@@ -4,38 +4,51 @@ package io.github.counterfoil.outbox
 internal fun Database.insert(entry: Entry, now: Long): Boolean {
     if (wasCorrected(entry)) return false
     val twin = twinOf(entry)
-    if (twin != null) {
-        val queued = query("SELECT body FROM counterfoil_rows WHERE key = ?", twin) { bytes() }.first()
-        return if (entry.matches(queued)) false else conflict(entry)
-    }
+    if (twin != null) return if (entry.matches(body(twin))) false else conflict(entry)
     execute(
         "INSERT INTO counterfoil_rows (kind, queued_at, $ENTRY_COLUMNS) VALUES (?, ?, $ENTRY_MARKS)",
         entry.kind.wireName,
         now,
-        *entry.values(),
+        *entry.values(queuedAt = now),
     )
     return true
 }
 
-private fun Database.wasCorrected(entry: Entry): Boolean = queryLong(
-    "SELECT 1 FROM counterfoil_corrected WHERE folded_id = ? AND kind = ? AND run_id = ? AND checksum = ?",
+private fun Database.wasCorrected(entry: Entry): Boolean = query(
+    "SELECT checksum FROM counterfoil_corrected WHERE folded_id = ? AND kind = ? AND run_id = ?",
     entry.kind.fold(entry.id),
     entry.kind.wireName,
     entry.runId,
-    entry.checksum,
-) != null
+) { long() }.any { it == entry.checksum || it == entry.fingerprint }
 
-/** Gives a row the text of another entry of its kind, and remembers what it was. */
-internal fun Database.replaceEntry(key: Long, entry: Entry) {
-    execute("INSERT OR IGNORE INTO counterfoil_corrected SELECT folded_id, kind, run_id, checksum FROM counterfoil_rows WHERE key = ?", key)
+/** Gives a row the text of another entry of its kind, and remembers what it was. Of a damaged row only the checksum is left to remember. */
+internal fun Database.replaceEntry(row: Row, entry: Entry) {
+    execute(
+        """INSERT OR IGNORE INTO counterfoil_corrected SELECT folded_id, kind, run_id, CASE WHEN checksum = ? THEN ? ELSE checksum END
+           FROM counterfoil_rows WHERE key = ?""",
+        checksum(row.body.encodeToByteArray()),
+        fieldsOf(row.body)?.let { fingerprint(row.kind, it) },
+        row.key,
+    )
     val assignments = ENTRY_COLUMNS.split(", ").joinToString { "$it = ?" }
-    execute("UPDATE counterfoil_rows SET revision = revision + 1, $assignments WHERE key = ?", *entry.values(), key)
+    execute("UPDATE counterfoil_rows SET revision = revision + 1, $assignments WHERE key = ?", *entry.values(row.queuedAt), row.key)
 }
 
-private const val ENTRY_COLUMNS = "id, folded_id, run_id, seq, finishes, sold_at, checksum, body"
-private const val ENTRY_MARKS = "?, ?, ?, ?, ?, ?, ?, ?"
+private const val ENTRY_COLUMNS = "id, folded_id, run_id, seq, finishes, occurred_at, age_at, checksum, body"
+private const val ENTRY_MARKS = "?, ?, ?, ?, ?, ?, ?, ?, ?"
 
-private fun Entry.values(): Array<Any?> = arrayOf(id, kind.fold(id), runId, seq, finishesRun, soldAt, checksum, body)
+private fun Entry.values(queuedAt: Long): Array<Any?> {
+    val ageAt = if (kind.isRecord) occurredAt?.coerceAtMost(queuedAt) else queuedAt
+    return arrayOf(id, kind.fold(id), runId, seq, finishesRun, occurredAt, ageAt, checksum, body)
+}
+
+internal fun Database.body(key: Long): ByteArray =
+    restOfBody(key, query("SELECT ${firstPiece("body")} FROM counterfoil_rows WHERE key = ?", key) { bytes() }.first())
+
+internal fun Database.restOfBody(key: Long, start: ByteArray): ByteArray = readRest(start, "body", "counterfoil_rows WHERE key = ?", key)
+
+/** Lists by name the kinds that the outbox has ever held. */
+internal fun Database.kinds(): List<Kind> = query("SELECT kind FROM counterfoil_kinds ORDER BY kind") { Kind(text()) }
 
 /** Returns the key of the row that has an entry's id. */
 internal fun Database.twinOf(entry: Entry): Long? = queryLong(
@@ -51,7 +64,7 @@ internal fun conflict(entry: Entry): Nothing =
 internal fun Database.countByState(): Map<RowState, Int> = query("SELECT state, n FROM counterfoil_counts") { rowState() to int() }.toMap()
 
 internal fun Database.rows(selection: String, vararg args: Any?): List<Row> = query(
-    """SELECT state, key, kind, id, run_id, seq, attempts, code, error, queued_at, sent_at, may_be_held, body
+    """SELECT state, key, kind, id, run_id, seq, attempts, code, error, queued_at, sent_at, may_be_held, ${firstPiece("body")}
        FROM counterfoil_rows $selection""",
     *args,
 ) {
@@ -59,7 +72,7 @@ internal fun Database.rows(selection: String, vararg args: Any?): List<Row> = qu
     Row(
         state = state,
         key = long(),
-        kind = Kind.of(text()),
+        kind = Kind(text()),
         id = text(),
         runId = text().ifEmpty { null },
         seq = long().takeIf { it != NO_SEQ }?.toInt(),
@@ -68,9 +81,9 @@ internal fun Database.rows(selection: String, vararg args: Any?): List<Row> = qu
         queuedAt = long(),
         sentAt = longOrNull(),
         mayBeHeld = boolean(),
-        body = bytes().decodeToString(),
-    )
-}
+        body = "",
+    ) to bytes()
+}.map { (row, start) -> row.copy(body = restOfBody(row.key, start).decodeToString()) }
 
 internal fun Database.row(key: Long): Row = rows("WHERE key = ?", key).firstOrNull() ?: notFound("row $key")
 

@@ -30,8 +30,8 @@ private val SETTINGS =
     )
 
 /**
- * A driver for a SQLite file on a desktop or a server. The app must depend on `org.xerial:sqlite-jdbc`. On Android, use SQLDelight's
- * `AndroidSqliteDriver`.
+ * A driver for a SQLite file on a desktop or a server. The app must depend on `org.xerial:sqlite-jdbc`. The Android library has a driver
+ * of its own.
  *
  * Every commit is synced to disk. Threads take turns on one connection, and several processes may open the file. The app may keep its
  * own tables in it. SQLDelight's `JdbcSqliteDriver` works too, but is slower, since it opens the file for each transaction.

@@ -2,6 +2,7 @@ package io.github.counterfoil.outbox
 
 import io.github.counterfoil.outbox.machine.RANDOM_RANGE
 import io.github.counterfoil.outbox.machine.Rules
+import io.github.counterfoil.outbox.machine.judgeFailure
 import kotlinx.coroutines.Dispatchers
 import kotlinx.coroutines.runBlocking
 import kotlinx.coroutines.sync.Mutex
@@ -9,6 +10,8 @@ import kotlinx.coroutines.sync.withLock
 import kotlinx.coroutines.withContext
 import kotlinx.coroutines.withTimeoutOrNull
 import okhttp3.OkHttpClient
+import java.io.IOException
+import java.util.TimeZone
 import kotlin.random.Random
 
 /** Supplies the bearer token. It is called on a background thread and may block, but is interrupted after the request timeout. */
@@ -85,7 +88,7 @@ public class Uploader internal constructor(private val link: Link) {
      */
     @JvmOverloads
     public constructor(outbox: Outbox, url: String, options: UploaderOptions = UploaderOptions(), tokens: TokenSource) :
-        this(Link(outbox.store, options.toRules(), url, options, tokens) { Random.nextLong(RANDOM_RANGE) })
+        this(Link(outbox.store, options.toRules(), url, options, tokens, { Random.nextLong(RANDOM_RANGE) }, TimeZone::getDefault))
 
     private val turn = Mutex()
 
@@ -104,7 +107,7 @@ public class Uploader internal constructor(private val link: Link) {
             pass.run()
         }
     } finally {
-        link.store.offers.trySend(Unit) // The timers that the loop sleeps on may have changed.
+        link.store.requestStep() // The timers that the loop sleeps on may have changed.
     }
 
     /** Uploads until it is cancelled, or until the database fails. It wakes on a new row, on [wake] and on its timer. */
@@ -127,7 +130,7 @@ public class Uploader internal constructor(private val link: Link) {
     /** Makes the next step send what waits, whatever the backoff says. Only a `Retry-After` still counts. Call it after a sign-in. */
     public fun wake() {
         link.woken.set(true)
-        link.store.offers.trySend(Unit)
+        link.store.requestStep()
     }
 
     /** Passes on what the system knows of connectivity. While it is false nothing is attempted or counted, and true also does a [wake]. */
@@ -137,4 +140,24 @@ public class Uploader internal constructor(private val link: Link) {
     }
 
     private suspend fun inTurn(work: suspend (Pass) -> Report): Report = turn.withLock { withContext(Dispatchers.IO) { work(Pass(link)) } }
+
+    public companion object {
+        /**
+         * Asks the service whose a token is, and returns the owner to open an [Outbox] with. Ask at sign-in and keep the answer, so that
+         * the app can start offline.
+         *
+         * @throws IOException if the service cannot be reached, or refuses the token.
+         */
+        public suspend fun askOwner(url: String, options: UploaderOptions = UploaderOptions(), tokens: TokenSource): String {
+            val reply = withContext(Dispatchers.IO) { Connection(url, options, tokens, System::currentTimeMillis).get(WHOAMI_PATH) }
+            return ownerIn(reply) ?: throw IOException("ask the service whose the token is: ${judgeFailure(reply, rows = 1).message}")
+        }
+
+        /** Is [askOwner] for Java. */
+        @JvmStatic
+        @JvmOverloads
+        @Throws(IOException::class, InterruptedException::class)
+        public fun askOwnerBlocking(url: String, options: UploaderOptions = UploaderOptions(), tokens: TokenSource): String =
+            runBlocking { askOwner(url, options, tokens) }
+    }
 }

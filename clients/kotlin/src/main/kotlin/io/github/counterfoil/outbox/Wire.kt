@@ -6,6 +6,7 @@ import kotlinx.serialization.Serializable
 
 internal const val CHECK_PATH = "/v1/runs:check"
 internal const val REPORT_PATH = "/v1/devices:report"
+internal const val WHOAMI_PATH = "/v1/whoami"
 internal const val OWNER_HEADER = "Counterfoil-Owner"
 
 /** The service's answer to an upload. All six lists are required, because proxies and captive portals answer with JSON too. */
@@ -17,7 +18,6 @@ internal class Ack(
     val rejected: List<Rejection>,
     val retry: List<String>,
     val gaps: List<Gap>,
-    val witnesses: String = WitnessAnswer.NONE,
 )
 
 @Serializable
@@ -33,33 +33,17 @@ internal class ErrorReply(val error: Problem) {
     class Problem(val code: String, val message: String)
 }
 
-/** A row that the service has confirmed. If it no longer holds the row, it has been restored from a backup. */
+/** Asks about marks alone, so [runs] is always empty. */
 @Serializable
-internal data class Witness(val kind: String, val id: String, val runId: String = "", val seq: Long = 0)
-
-/** What the service says of a request's witnesses. */
-internal object WitnessAnswer {
-    const val HELD = "held"
-    const val MISSING = "missing"
-
-    /** A passing fault kept it from looking. */
-    const val UNKNOWN = "unknown"
-
-    /** The request named none, or the service is too old to know the question. */
-    const val NONE = ""
-}
-
-/** Asks about witnesses alone, so [runs] is always empty. */
-@Serializable
-internal class CheckRequest(val runs: List<String>, val witnesses: List<Witness>)
-
-@Serializable
-internal class CheckReply(val gaps: List<Gap>, val witnesses: String = WitnessAnswer.NONE)
+internal class CheckRequest(val runs: List<String>, val marks: List<String>)
 
 /** What a device tells the service about its outbox: counts and codes, never a row's content. */
 @Serializable
 internal class DeviceReport(
     val deviceId: String,
+    /** With [nonce], lets the service tell two copies of one outbox apart. */
+    val number: Long,
+    val nonce: String,
     val name: String? = null,
     val app: String? = null,
     val clock: String,
@@ -68,7 +52,16 @@ internal class DeviceReport(
     val oldestUnsentAt: String? = null,
     val reasons: List<StuckReason> = emptyList(),
     val kinds: List<String> = emptyList(),
+    val unsent: List<UnsentRows> = emptyList(),
+    val discarded: List<DiscardedRecords> = emptyList(),
 )
 
 @Serializable
 internal class StuckReason(val code: String, val count: Int)
+
+/** [oldestAt] is null if the time of any of them is unknown. */
+@Serializable
+internal data class UnsentRows(val kind: String, val count: Int, val oldestAt: String? = null)
+
+@Serializable
+internal data class DiscardedRecords(val kind: String, val count: Int, val from: String, val to: String)

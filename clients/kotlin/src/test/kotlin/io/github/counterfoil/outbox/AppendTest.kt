@@ -24,7 +24,8 @@ internal class AppendTest : DeviceTest() {
             "local_id,total" to "local_id is not a JSON value",
             "[]" to "not a JSON object",
             """{"total":1}""" to "no \"local_id\"",
-            """{"local_id":true}""" to "no \"local_id\"",
+            """{"local_id":true}""" to "\"local_id\" is true, and must be text or a number",
+            """{"local_id":{"n":7}}""" to "\"local_id\" is an object",
             """{local_id:"a"}""" to "a name in double quotes",
             sale("a") + sale("b") to "more text follows",
             sale("a", """"t":NaN""") to "NaN is not a JSON value",
@@ -37,7 +38,7 @@ internal class AppendTest : DeviceTest() {
             sale("a", "\"t\":\"\uD83E\"") to "half of a character",
             sale("a", "\"t\":\"open") to "no closing quote",
             sale("a", "\"t\":" + "[".repeat(100_000)) to "levels deep",
-            sale("a", "\"t\":\"${"ก".repeat(400_000)}\"") to "the limit is 1048576",
+            sale("a", "\"t\":\"${"ก".repeat(6_000_000)}\"") to "the limit is 16777216",
             sale("a".repeat(2000)) to "an id has over",
         )
         for ((text, cause) in causes) assertContains(assertRefused(Reason.UNREADABLE) { outbox.add(Kind.SALE, text) }.message!!, cause)
@@ -48,7 +49,8 @@ internal class AppendTest : DeviceTest() {
     fun `adding a row again changes nothing, and other content under its id is a conflict`() = with(device()) {
         assertTrue(outbox.add(Kind.SALE, """{"local_id":"a","total":12.50}"""))
         assertFalse(outbox.add(Kind.SALE, """{"total":12.5,"local_id":"\u0061"}"""))
-        assertRefused(Reason.CONFLICT) { outbox.add(Kind.SALE, """{"local_id":"a","total":"12.50"}""") }
+        assertFalse(outbox.add(Kind.SALE, """{"local_id":"a","total":"12.50"}"""))
+        assertRefused(Reason.CONFLICT) { outbox.add(Kind.SALE, """{"local_id":"a","total":12.51}""") }
         assertTrue(outbox.add(Kind.STOCK_MOVEMENT, """{"local_id":"a"}"""))
 
         assertTrue(outbox.add(Kind.EVENT, """{"id":"AB","runId":"r","seq":1,"occurredAt":"2026-03-01T16:00:00+07:00","payload":null}"""))
@@ -65,6 +67,17 @@ internal class AppendTest : DeviceTest() {
         assertTrue(outbox.add(Kind.EVENT, """{"id":"a","runId":42,"seq":"3.0"}"""))
         assertFalse(outbox.add(Kind.EVENT, """{"id":"a","runId":"42","seq":3}"""))
         assertEquals(listOf(3), outbox.trace("42").map { it.seq })
+    }
+
+    @Test
+    fun `a long row is kept whole, and one that no request can carry is parked unsent`() = with(device()) {
+        val (long, huge) = listOf("long" to 700_000, "huge" to 1_400_000).map { (id, size) -> sale(id, "\"t\":\"${"ก".repeat(size)}\"") }
+        outbox.addAll(Kind.SALE, listOf(long, huge, long))
+        sync()
+        assertTrue(long == service.held.values.single().toString())
+        assertEquals("too_large", row("huge").failure!!.code)
+        outbox.correct(row("huge").key, sale("huge"), "shortened")
+        assertTrue(huge == outbox.history(row("huge").key).last().oldBody)
     }
 
     @Test
@@ -106,16 +119,5 @@ internal class AppendTest : DeviceTest() {
         val ids = List(100) { Outbox.newLocalId("R-0007") }.toSet()
         assertTrue(ids.size == 100 && ids.all(Regex("R-0007-[A-Z2-7]{16}")::matches), "$ids")
         assertEquals(16, Outbox.newLocalId("").length)
-    }
-
-    @Test
-    fun `an outbox opens only for its owner`() = with(device()) {
-        assertEquals("94706f43a6914d61d5650215a6a68e6a", Outbox.ownerOf("acme", "north"))
-        assertEquals("fd39178be70319d834a4907dd2e828f5", Outbox.ownerOf("a|b%\n", "é"))
-        Outbox(driver, "owner-1").add(Kind.SALE, sale("a"))
-        assertRefused(Reason.WRONG_OWNER) { Outbox(driver, "owner-2").add(Kind.SALE, sale("b")) }
-        sync()
-        assertEquals("owner-1", requests[0].request.header(OWNER_HEADER))
-        assertEquals(setOf("a"), service.held.keys)
     }
 }

@@ -10,11 +10,16 @@ import okhttp3.mockwebserver.MockWebServer
 import okhttp3.mockwebserver.SocketPolicy
 import okio.GzipSource
 import okio.buffer
+import okio.source
 import org.junit.After
+import java.io.IOException
 import java.net.InetAddress
+import java.net.ServerSocket
 import java.util.concurrent.CountDownLatch
 import java.util.concurrent.TimeUnit
+import kotlin.concurrent.thread
 import kotlin.test.Test
+import kotlin.test.assertContains
 import kotlin.test.assertEquals
 import kotlin.test.assertFailsWith
 import kotlin.test.assertTrue
@@ -55,6 +60,42 @@ internal class ConnectionTest {
         assertEquals(302, connection.post(MockResponse().setResponseCode(302).setHeader("Location", "/login")).status)
         assertEquals("the connection was cut", connection.post(MockResponse().setSocketPolicy(SocketPolicy.DISCONNECT_AFTER_REQUEST)).error)
         assertEquals(2, server.requestCount)
+    }
+
+    @Test
+    fun `every request gets through a proxy that answers as HTTP 1_0, and then closes`() {
+        val connection = connect()
+        val closing = MockResponse().setStatus("HTTP/1.0 200 OK").setSocketPolicy(SocketPolicy.DISCONNECT_AT_END)
+        assertEquals(List(20) { 200 }, List(20) { connection.post(closing).status })
+    }
+
+    @Test(timeout = 60_000)
+    fun `a connection that was closed between two requests costs no attempt`() {
+        ServerSocket(0, 1, InetAddress.getLoopbackAddress()).use { proxy ->
+            val connection = connect("http://127.0.0.1:${proxy.localPort}")
+            repeat(3) {
+                val server = thread {
+                    proxy.accept().use { socket ->
+                        val request = socket.getInputStream().source().buffer()
+                        val headers = generateSequence { request.readUtf8LineStrict().ifEmpty { null } }.toList()
+                        request.skip(headers.single { it.startsWith("Content-Length") }.substringAfter(" ").toLong())
+                        socket.getOutputStream().write("HTTP/1.1 204 No Content\r\n\r\n".toByteArray())
+                    }
+                }
+                assertEquals(204, runBlocking { connection.post("/", NORTH, ByteArray(0)) }.status)
+                server.join()
+            }
+        }
+    }
+
+    @Test
+    fun `asking whose a token is gives its owner, or the cause`() {
+        val ask = { Uploader.askOwnerBlocking("http://127.0.0.1:${server.port}") { "t" } }
+        server.enqueue(MockResponse().setBody("""{"owner":"$NORTH"}"""))
+        assertEquals(NORTH, ask())
+        assertEquals("GET /v1/whoami HTTP/1.1", server.takeRequest().requestLine)
+        server.enqueue(MockResponse().setBody("<html>Sign in</html>"))
+        assertContains(assertFailsWith<IOException> { ask() }.message!!, "login page")
     }
 
     @Test

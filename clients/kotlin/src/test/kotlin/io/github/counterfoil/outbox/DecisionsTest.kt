@@ -41,6 +41,7 @@ internal class DecisionsTest : DeviceTest() {
         sync()
         outbox.correct(key, sale("good"), "a new id")
         assertFalse(outbox.add(Kind.SALE, sale("bad")))
+        assertFalse(outbox.add(Kind.SALE, """{"total":"12.5","local_id":"bad","note":null}"""))
         assertTrue(outbox.add(Kind.SALE, sale("bad", "\"total\":2")))
     }
 

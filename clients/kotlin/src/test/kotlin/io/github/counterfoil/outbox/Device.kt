@@ -23,22 +23,27 @@ import org.junit.Rule
 import org.junit.rules.TemporaryFolder
 import java.io.File
 import java.io.IOException
+import java.util.TimeZone
 import kotlin.test.assertEquals
 import kotlin.test.assertFailsWith
 
 /** 2026-03-01T09:00:00Z. */
 const val START = 1_772_355_600_000L
 
+/** The owner that is acme's branch north. */
+const val NORTH = "94706f43a6914d61d5650215a6a68e6a"
+
 fun sale(id: String, rest: String = """"total":12.50""") = """{"local_id":"$id",$rest}"""
 
 /** A request as the service would read it. */
 class Upload(val request: Request) {
-    val path = request.url.encodedPath
-    val text = GzipSource(Buffer().also { request.body!!.writeTo(it) }).buffer().readUtf8()
+    val path = request.url.encodedPath + request.url.encodedQuery?.let { "?$it" }.orEmpty()
+    val text = request.body?.let { body -> GzipSource(Buffer().also(body::writeTo)).buffer().readUtf8() } ?: "{}"
     val json = Json.parseToJsonElement(text).jsonObject
-    val kind = Kind.entries.find { path.endsWith(it.path) }
-    val rows: List<JsonObject> = kind?.let { json.getValue(it.listField).jsonArray.map { row -> row.jsonObject } }.orEmpty()
-    val ids = rows.map { it.getValue(kind!!.idField).jsonPrimitive.content }
+    val rows: List<JsonObject> = listOf("events", "sales", "movements", "records").flatMap {
+        json[it]?.jsonArray.orEmpty()
+    }.map { it.jsonObject }
+    val ids = rows.map { it.getValue(if ("events" in json) "id" else "local_id").jsonPrimitive.content }
 }
 
 class Answer(val status: Int, val body: String = "", val headers: Map<String, String> = emptyMap())
@@ -54,7 +59,7 @@ fun assertRefused(reason: OutboxException.Reason, call: () -> Any?): OutboxExcep
 
 /** An app on a real database file, with a clock and a network that the test controls. */
 internal class Device(val file: File, val openDriver: (File) -> SqlDriver = ::SqliteFileDriver) : AutoCloseable {
-    val service = FakeService()
+    val service = FakeService { now }
     var network: Network = service
     val requests = mutableListOf<Upload>()
 
@@ -62,6 +67,11 @@ internal class Device(val file: File, val openDriver: (File) -> SqlDriver = ::Sq
     var now = START
     var random = 500L
     var rules = Rules(reportEvery = 0)
+    var zone: TimeZone = TimeZone.getTimeZone("UTC")
+
+    /** Null is the first to sign in. */
+    var owner: String? = NORTH
+    var installation: String? = null
     var url = "https://127.0.0.1"
     var tokens = TokenSource { "token" }
 
@@ -87,8 +97,15 @@ internal class Device(val file: File, val openDriver: (File) -> SqlDriver = ::Sq
             deviceName = "till-2"
             app = "pos/3.1.0"
         }
-        outbox = Outbox(Store(driver, null) { now })
-        link = Link(outbox.store, rules, url, options, tokens) { random }
+        val platform = installation?.let { name ->
+            object : Platform {
+                override fun installation() = name
+
+                override fun scheduleUpload() = Unit
+            }
+        }
+        outbox = Outbox(Store(driver, owner, platform) { now })
+        link = Link(outbox.store, rules, url, options, tokens, { random }, { zone })
         uploader = Uploader(link)
     }
 
@@ -129,6 +146,11 @@ internal abstract class DeviceTest {
 
     fun device(file: File = newFile(), openDriver: (File) -> SqlDriver = ::SqliteFileDriver) = Device(file, openDriver).also {
         devices += it
+    }
+
+    fun reportingDevice() = device().apply {
+        rules = rules.copy(reportEvery = DAY)
+        restart()
     }
 
     @After

@@ -1,6 +1,5 @@
 package io.github.counterfoil.outbox
 
-import kotlinx.serialization.json.JsonObject
 import java.io.InterruptedIOException
 import kotlin.random.Random
 import kotlin.test.Test
@@ -23,12 +22,12 @@ internal class RandomFaultsTest : DeviceTest() {
         }
     }
 
-    /** A trial has either a restore or long jumps of the clock, since a row that is rightly pruned cannot be sent again. */
+    /** A trial has either restores or long jumps of the clock, since a row that is rightly pruned cannot be sent again. */
     private class Trial(val device: Device, val random: Random, val withRestore: Boolean) {
         val service = device.service
         val added = mutableSetOf<String>()
         val discarded = mutableSetOf<String>()
-        var backup = mapOf<String, JsonObject>()
+        val backups = mutableListOf(service.backUp())
         var restored = false
 
         val faults: List<Network> = listOf(
@@ -43,6 +42,7 @@ internal class RandomFaultsTest : DeviceTest() {
             { Answer(503, """{"received":[],"accepted":[],"duplicates":[],"rejected":[],"retry":${it.ids.map(::quoted)},"gaps":[]}""") },
             refusal(401, "unauthorized"),
             refusal(404, "not_found"),
+            refusal(404, "unknown_kind"),
         )
 
         fun run() = with(device) {
@@ -50,8 +50,8 @@ internal class RandomFaultsTest : DeviceTest() {
             restart()
             network = { if (this@Trial.random.nextBoolean()) service(it) else faults.random(this@Trial.random)(it) }
             for (turn in 1..60) {
-                if (withRestore && turn == 20) backup = service.held
-                if (withRestore && turn == 40) service.held = backup.also { restored = true }
+                if (turn % 7 == 0) backups += service.backUp()
+                if (withRestore && turn % 11 == 0) service.restore(backups.random(this@Trial.random)).also { restored = true }
                 act()
                 checkSafety()
             }
@@ -75,17 +75,9 @@ internal class RandomFaultsTest : DeviceTest() {
 
         fun add() {
             val id = (if (random.nextInt(8) == 0) "bad" else "row") + added.size
-            val kind = Kind.entries.random(random)
-            device.outbox.add(
-                kind,
-                if (kind ==
-                    Kind.EVENT
-                ) {
-                    """{"id":"$id","runId":"r${random.nextInt(3)}","seq":${added.size}}"""
-                } else {
-                    sale(id)
-                },
-            )
+            val kind = listOf(Kind.EVENT, Kind.SALE, Kind.STOCK_MOVEMENT, Kind.of("inspection")).random(random)
+            val event = """{"id":"$id","runId":"r${random.nextInt(3)}","seq":${added.size}}"""
+            device.outbox.add(kind, if (kind.isRecord) sale(id) else event)
             added += id
         }
 

@@ -32,13 +32,33 @@ internal class RecorderTest : DeviceTest() {
         val want = listOf(
             event(1, "RunStarted", """{"workflowId":"restock"}"""),
             event(2, "NodeStarted", """{"nodeId":"pay","nodeType":"http","target":"bank.example"}"""),
-            event(3, "NodeFailed", """{"nodeId":"pay","error":"card \"declined\"\n"}"""),
+            event(3, "NodeFailed", """{"nodeId":"pay","error":"card \"declined\"\n","durationMs":0}"""),
             event(4, "NodeFinished", """{"nodeId":"tell"}"""),
             event(5, "Measured", """{"grams":12.50}"""),
             event(6, "RunFinished", """{"status":"failed"}"""),
         )
         assertEquals(want, traceWithoutIds("r"))
         assertEquals(emptyList(), outbox.openRuns())
+    }
+
+    @Test
+    fun `a step takes a payload, and its end says how long it took, even across a restart`() = with(device()) {
+        val pay = Node("pay")
+        outbox.startRun(null, "r").nodeStarted(pay, """{"nodeId":"other","n":9007199254740993.50,"half":"\ud800"}""")
+        now += 1500
+        restart()
+        val run = outbox.resumeRun("r")
+        assertRefused(Reason.UNREADABLE) { run.nodeFinished(pay, "[]") }
+        run.nodeFinished(pay, """{"tokens":7}""")
+        run.nodeFinished(pay)
+        run.nodeStarted(pay)
+        run.nodeFailed(pay, "slow", """{"durationMs":9}""")
+        run.nodeStarted(pay)
+        now -= 1
+        run.nodeFinished(pay)
+        val want = listOf(""","n":9007199254740993.50,"half":"\ud800"""", ""","tokens":7,"durationMs":1500""", "", "")
+            .plus(listOf(""","error":"slow","durationMs":9""", "", ""))
+        assertEquals(want, outbox.trace("r", offset = 1).map { it.body.substringAfter("\"nodeId\":\"pay\"").removeSuffix("}}") })
     }
 
     @Test

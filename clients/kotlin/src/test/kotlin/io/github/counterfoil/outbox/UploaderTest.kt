@@ -8,8 +8,6 @@ import kotlinx.coroutines.flow.first
 import kotlinx.coroutines.launch
 import kotlinx.coroutines.runBlocking
 import kotlinx.coroutines.withTimeout
-import kotlinx.serialization.json.Json
-import kotlinx.serialization.json.JsonObject
 import java.io.IOException
 import kotlin.test.Test
 import kotlin.test.assertContains
@@ -109,22 +107,6 @@ internal class UploaderTest : DeviceTest() {
         network = service
         uploader.setOnline(true)
         assertEquals(1, step().sent)
-    }
-
-    @Test
-    fun `a report holds counts and codes, and the same device id each time`() = with(device()) {
-        rules = rules.copy(reportEvery = DAY)
-        restart()
-        outbox.add(Kind.SALE, sale("bad", """"occurred_at":"2026-02-27T18:02:11+07:00""""))
-        step()
-        now += DAY
-        restart()
-        step()
-        val want = """{"name":"till-2","app":"pos/3.1.0","clock":"2026-03-01T09:00:00.000Z","pending":0,"stuck":1,
-            "oldestUnsentAt":"2026-02-27T11:02:11.000Z","reasons":[{"code":"invalid_time","count":1}],"kinds":["sale"]}"""
-        val (first, second) = service.reports
-        assertEquals(Json.parseToJsonElement(want), JsonObject(first - "deviceId"))
-        assertEquals(first["deviceId"].text!!, second["deviceId"].text)
     }
 
     @Test

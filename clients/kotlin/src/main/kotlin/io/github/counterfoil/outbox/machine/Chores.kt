@@ -3,9 +3,9 @@ package io.github.counterfoil.outbox.machine
 import io.github.counterfoil.outbox.DAY
 import io.github.counterfoil.outbox.HOUR
 import io.github.counterfoil.outbox.MINUTE
-import io.github.counterfoil.outbox.WitnessAnswer
+import java.util.TimeZone
 
-// A chore is a request that carries no rows: an ask about the witnesses, or a device report.
+// A chore is a request that carries no rows: an ask about the marks, or a device report.
 
 /** The least time between two reports, or two asks. */
 private const val CHORE_GAP = MINUTE
@@ -24,12 +24,13 @@ internal fun Machine.leave() {
 /** Returns the ask or the report that is due, or the wait until one is. [held] is true if the hold is keeping rows back. */
 internal fun Machine.nextChore(now: Long, view: View, held: Boolean): Action {
     val reported = state.reported
-    val changed = reported != null && (view.counts.stuck != reported.stuck || (reported.pending > 0 && view.counts.pending == 0))
+    val standing = view.standing.value
+    val changed = if (reported == null) standing.oldest.isNotEmpty() else standing.differsFrom(reported)
     // A refused token would fail a chore too, and so would most outages. Once rows are stuck it is worth trying, since the fault may be
     // in those rows.
-    if (held && (state.hold?.locked == true || (view.counts.stuck == 0 && !changed))) return Action.Wait(DAY)
+    if (held && (state.hold?.locked == true || (standing.reasons.isEmpty() && !changed))) return Action.Wait(DAY)
 
-    val askWait = if (state.witnesses.isNotEmpty() && view.kept > 0) {
+    val askWait = if (view.kept > 0) {
         val routine = if (state.askSoon) 0 else remaining(state.checkedAt, minOf(rules.askEvery, rules.keepSent), now)
         maxOf(pause(now), state.ask.left(now), routine)
     } else {
@@ -42,25 +43,42 @@ internal fun Machine.nextChore(now: Long, view: View, held: Boolean): Action {
         DAY
     }
     return when {
-        askWait == 0L -> Action.Ask(state.witnesses)
+        askWait == 0L -> Action.Ask(marksToName(view))
         reportWait == 0L -> Action.Report
         else -> Action.Wait(minOf(askWait, reportWait))
     }
 }
 
-/** Takes in the answer to an ask, which is [WitnessAnswer.UNKNOWN] if none came. Returns true if every kept row must be queued again. */
-internal fun Machine.settleAsk(now: Long, asked: Action.Ask, answer: String): Boolean {
-    state.ask.done(now, answer != WitnessAnswer.UNKNOWN)
-    return noteAnswer(now, asked.witnesses, answer)
+/** A record from after the last report is no news, since the office trusts a report only up to its time. */
+private fun Standing.differsFrom(reported: Reported): Boolean = reasons != reported.reasons || discards != reported.discards ||
+    oldestBefore(reported.at) != reported.since || (reported.pending > 0 && pending == 0)
+
+/** Takes in the reply to an ask, which is null if it was no answer. Returns true if every kept row must be queued again. */
+internal fun Machine.settleAsk(now: Long, asked: Action.Ask, history: History?): Boolean {
+    state.ask.done(now, history != null)
+    return history != null && noteHistory(now, asked.marks, history)
 }
 
-/** Takes in the status of the reply to a report. Returns true if the report needs no repeating. */
-internal fun Machine.settleReport(now: Long, pending: Int, stuck: Int, status: Int): Boolean {
-    // While uploads work, a 404 is an older service, which will never take the report.
-    val delivered = status == Status.NO_CONTENT || (status == Status.NOT_FOUND && state.hold == null)
-    state.report.done(now, delivered)
-    if (delivered) state.reported = Reported(now, pending, stuck)
-    return delivered
+/** Takes in whether a report was delivered. It told of how the outbox stood at [countedAt]. */
+internal fun Machine.settleReport(now: Long, countedAt: Long, standing: Standing, delivered: Boolean) {
+    if (!delivered) return failReport(now)
+    state.report.done(now, succeeded = true)
+    state.reported = Reported(countedAt, standing.pending, standing.reasons, standing.discards, standing.oldestBefore(countedAt))
+}
+
+internal fun Machine.failReport(now: Long) = state.report.done(now, succeeded = false)
+
+/** Makes a report due at once, for a device that the office has not heard of. */
+internal fun Machine.reportAnew(now: Long) {
+    state.reported = null
+    state.report = Chore(at = now)
+}
+
+/** Makes a report due with the first upload of records on each day, so that the office can close the day before. */
+internal fun Machine.noteDay(time: Long, zone: TimeZone) {
+    val day = (time + zone.getOffset(time)).floorDiv(DAY)
+    if (day != state.day) state.reported = null
+    state.day = day
 }
 
 private fun Chore.done(now: Long, succeeded: Boolean) {

@@ -3,7 +3,6 @@ package io.github.counterfoil.outbox.machine
 import io.github.counterfoil.outbox.Ack
 import io.github.counterfoil.outbox.ErrorReply
 import io.github.counterfoil.outbox.Gap
-import io.github.counterfoil.outbox.WitnessAnswer
 import io.github.counterfoil.outbox.decodeOrNull
 
 /** What one reply means for one row. */
@@ -49,6 +48,9 @@ internal object Code {
     const val TOO_LARGE = "too_large"
     const val WRONG_OWNER = "wrong_owner"
     const val DAMAGED_ROW = "damaged_row"
+    const val UNKNOWN_KIND = "unknown_kind"
+    const val LOST_BY_SERVICE = "lost_by_service"
+    const val TAKEN = "taken"
 }
 
 internal object Status {
@@ -59,6 +61,7 @@ internal object Status {
     const val UNAUTHORIZED = 401
     const val NOT_FOUND = 404
     const val TIMEOUT = 408
+    const val CONFLICT = 409
     const val TOO_LARGE = 413
     const val TOO_MANY = 429
     const val PORTAL = 511
@@ -77,7 +80,11 @@ internal class Reply(
     val took: Long = 0,
     /** The wait that the reply asked for, or 0. */
     val retryAfter: Long = 0,
-)
+) {
+    /** The service's own error, or null if the body is anything else. */
+    val problem: ErrorReply.Problem?
+        get() = ErrorReply.serializer().decodeOrNull(body)?.error?.takeIf { it.code != "" && it.message != "" }
+}
 
 /** What a reply means. */
 internal class Outcome(
@@ -85,11 +92,11 @@ internal class Outcome(
     val fates: List<Fate>,
     /** True if the reply is an acknowledgment that names a row of the request. */
     val acknowledged: Boolean = false,
+    /** False if the rows never left, because the reply is that of the question whose they are. */
+    val left: Boolean = true,
     // The rest come from an acknowledgment for the request's owner.
-    val owner: String = "",
     val gaps: List<Gap> = emptyList(),
-    val accepted: Set<String> = emptySet(),
-    val witnesses: String = WitnessAnswer.UNKNOWN,
+    val history: History? = null,
 ) {
     /** True if the service itself acknowledged or refused the request, which shows that it can be reached. */
     val answered: Boolean get() = acknowledged || fates.first().isRefusal
@@ -110,8 +117,12 @@ internal fun judge(ids: List<String>, owner: String, reply: Reply): Outcome {
         return Outcome(ids.map { fate }, acknowledged = true)
     }
     val unnamed = Fate(Verdict.TRY_AGAIN, Code.NOT_NAMED, "the service's acknowledgment did not name this row")
-    return Outcome(ids.map { named[it] ?: unnamed }, acknowledged = true, reply.owner, ack.gaps, ack.accepted.toSet(), ack.witnesses)
+    return Outcome(ids.map { named[it] ?: unnamed }, acknowledged = true, gaps = ack.gaps, history = readHistory(reply.body))
 }
+
+/** Decides the fate of so many rows that could not leave, because the service did not say whose the token is. */
+internal fun judgeUnsent(rows: Int, reply: Reply): Outcome =
+    judgeFailure(reply, rows).let { fate -> Outcome(List(rows) { fate }, left = false) }
 
 /** Later lists overrule earlier ones, so a row that is named twice is not sent. */
 private fun namedFates(ids: List<String>, ack: Ack): Map<String, Fate> = buildMap {
@@ -123,7 +134,7 @@ private fun namedFates(ids: List<String>, ack: Ack): Map<String, Fate> = buildMa
 /** Returns the fate of every row, of so many, when the reply is no acknowledgment. */
 internal fun judgeFailure(reply: Reply, rows: Int): Fate {
     val status = reply.status
-    val own = ErrorReply.serializer().decodeOrNull(reply.body)?.error?.takeIf { it.code != "" && it.message != "" }
+    val own = reply.problem
     return when {
         status == Status.NO_REPLY -> Fate(Verdict.TRY_AGAIN, Code.NO_REPLY, "no reply from the service: ${reply.error}")
 

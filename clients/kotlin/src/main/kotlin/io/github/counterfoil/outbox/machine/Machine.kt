@@ -13,7 +13,7 @@ internal class Machine(val rules: Rules, val state: State) {
     /** The most bytes that a batch may hold now. */
     private val batchBytes: Long get() = if (state.batchBytes > 0) minOf(state.batchBytes, rules.batchBytes) else rules.batchBytes
 
-    fun lane(kind: Kind): Lane = state.lanes[kind.ordinal]
+    fun lane(kind: Kind): Lane = state.lanes.getOrPut(kind.wireName) { Lane() }
 
     /** Begins a pass. If the arrivals have waited long enough for company, it lets every row up to the newest key be sent. */
     fun admit(now: Long, arrivals: List<WaitingRow>, newest: Long) {
@@ -28,10 +28,11 @@ internal class Machine(val rules: Rules, val state: State) {
         state.admitted = newest
     }
 
-    /** Admits every row up to the newest key, and ends the hold's wait, except for a Retry-After. */
+    /** Admits every row up to the newest key, and ends the waits of the hold and the lanes, except for a Retry-After. */
     fun wake(newest: Long) {
         state.admitted = newest
         state.hold?.woken = true
+        for (lane in state.lanes.values) lane.pause = null
     }
 
     /** Is [wake] for a person's command, which overrides a Retry-After too. */
@@ -42,18 +43,20 @@ internal class Machine(val rules: Rules, val state: State) {
 
     /** Returns what to do now. It changes nothing. */
     fun next(now: Long, view: View): Action {
-        val inTurn = Kind.entries.drop(state.turn) + Kind.entries.take(state.turn)
+        val inTurn = view.lanes.keys.sortedBy { it.wireName <= state.turn }
         val (held, free) = inTurn.filter { view.lanes.getValue(it).rows.isNotEmpty() }.partition { holdWait(now, it) > 0 }
-        free.minByOrNull { lane(it).failures }?.let { return upload(now, it, view.lanes.getValue(it)) }
+        free.minByOrNull { lane(it).failures }?.let { return upload(it, view) }
 
-        val chore = nextChore(now, view, held.isNotEmpty())
+        val chore = nextChore(now, view, held = held.any { queueWait(now, it) > 0 })
         if (chore !is Action.Wait) return chore
         val company = view.arrivals.takeIf { it.isNotEmpty() }?.let { companyWait(now, it) }
         return Action.Wait((held.map { holdWait(now, it) } + listOfNotNull(DAY, chore.millis, company, view.nextDue)).min())
     }
 
-    /** Returns how much longer the hold keeps a lane back. */
-    fun holdWait(now: Long, kind: Kind): Long {
+    /** Returns how much longer the queue's hold, or the lane's own pause, keeps a lane back. */
+    fun holdWait(now: Long, kind: Kind): Long = maxOf(queueWait(now, kind), lane(kind).pause?.run { remaining(at, wait, now) } ?: 0)
+
+    private fun queueWait(now: Long, kind: Kind): Long {
         val hold = state.hold ?: return 0
         val wait = when {
             hold.woken -> 0
@@ -71,18 +74,17 @@ internal class Machine(val rules: Rules, val state: State) {
 
     /** Returns how much longer arrivals wait for other rows to share their request. */
     private fun companyWait(now: Long, arrivals: List<WaitingRow>): Long {
-        val urgent = arrivals.any { it.kind != Kind.EVENT || it.finishes }
+        val urgent = arrivals.any { it.kind.isRecord || it.finishes }
         val full = arrivals.size >= rules.batchRows || arrivals.sumOf { it.bytes } >= batchBytes
         return if (urgent || full) 0 else remaining(arrivals.first().queuedAt, rules.linger, now)
     }
 
-    private fun upload(now: Long, kind: Kind, view: LaneView): Action {
+    private fun upload(kind: Kind, view: View): Action {
+        val window = view.lanes.getValue(kind)
         val probe = isProbing(kind)
-        val rows = if (probe) listOf(view.probe ?: view.rows.minBy { it.attempts }) else fill(view.rows)
-        // Storing a witness again would hide a restore if the reply were lost, so ask first.
-        if (rows.any { it.asWitness in state.witnesses } && state.ask.left(now) == 0L) return Action.Ask(state.witnesses)
-        val full = !probe && (rows.size < view.rows.size || rows.size == rules.batchRows)
-        return Action.Send(rows, probe, full, state.witnesses)
+        val rows = if (probe) listOf(window.probe ?: window.rows.minBy { it.attempts }) else fill(window.rows)
+        val full = !probe && (rows.size < window.rows.size || rows.size == rules.batchRows)
+        return Action.Send(rows, probe, full, marksToName(view))
     }
 
     /** Returns the longest start of the rows that can be one batch. It has at least one row. */

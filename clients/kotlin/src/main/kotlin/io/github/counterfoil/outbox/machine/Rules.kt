@@ -20,13 +20,13 @@ internal data class Rules(
     val stuckAfter: Int = 5,
     /** How many times a batch may fail before its rows come under suspicion. */
     val splitAfter: Int = 2,
-    /** How often gaps and restores may send one row again. */
+    /** How often gaps may send one row again. */
     val repairs: Int = 3,
     val requestTimeout: Long = 30 * SECOND,
     val keepSent: Long = 72 * HOUR,
     /** How long a run's events wait for others to share their request. */
     val linger: Long = 30 * SECOND,
-    /** How often an idle device asks about its witnesses. */
+    /** How often an idle device asks about its marks. */
     val askEvery: Long = DAY,
     /** How often a device reports when nothing has changed. 0 switches reports off. */
     val reportEvery: Long = DAY,

@@ -2,6 +2,7 @@ package io.github.counterfoil.outbox.machine
 
 import io.github.counterfoil.outbox.Kind
 import io.github.counterfoil.outbox.RowState
+import java.util.TimeZone
 
 /** The smallest batch whose failure lowers the batch size. Below it the round trip, and not the size, takes the time. */
 private const val MIN_SHRINK_BYTES = 16L shl 10
@@ -29,23 +30,39 @@ internal class Settlement(
     val passed: Boolean,
     /** Why the upload failed, or null if it passed or was too large. */
     val failure: Fate?,
-    /** True if the failure was put down to the rows, and so does not hold the queue. */
-    val blamed: Boolean,
+    /** True if the failure holds the queue. It does not if it was put down to the rows, or to their kind. */
+    val holds: Boolean,
 )
 
-/** Takes in the reply to an upload. [random] is a fresh draw, below [RANDOM_RANGE]. */
-internal fun Machine.settle(now: Long, sent: Action.Send, reply: Reply, outcome: Outcome, random: Long): Settlement {
+/** What settling an upload needs to know besides its reply. */
+internal class Circumstances(
+    val now: Long,
+    val zone: TimeZone,
+    /** A fresh draw, below [RANDOM_RANGE]. */
+    val random: Long,
+    /** The kinds that have waiting rows. */
+    val waiting: List<Kind>,
+)
+
+/** Takes in the reply to an upload. */
+internal fun Machine.settle(sent: Action.Send, reply: Reply, outcome: Outcome, at: Circumstances): Settlement {
+    val (now, random) = at.now to at.random
     val lane = lane(sent.kind)
-    state.turn = (sent.kind.ordinal + 1) % Kind.entries.size
-    val restored = noteWitnesses(now, sent, outcome)
+    state.turn = sent.kind.wireName
+    val restored = noteMarks(now, sent, outcome)
     val verdicts = outcome.fates.map { it.verdict }
     val passed = outcome.acknowledged && (Verdict.CONFIRMED in verdicts || verdicts.all { it == Verdict.PARK })
     val tooLarge = reply.status == Status.TOO_LARGE && !outcome.acknowledged
     val failure = if (passed || tooLarge) null else outcome.fates.first { it.verdict != Verdict.PARK }
     val blamed = failure != null && lane.proven && !sent.probe && sent.rows.first().attempts + 1 >= rules.splitAfter &&
         rowsCanCause(failure, reply.status)
+    val undeclared = failure?.verdict == Verdict.REFUSED && failure.code == Code.UNKNOWN_KIND
+    val pause = rules.pauseFor(reply.retryAfter, random)
     when {
-        passed -> pass(sent, reply)
+        passed -> {
+            pass(sent, reply)
+            if (sent.kind.isRecord) outcome.history?.let { noteDay(minOf(now, it.time), at.zone) }
+        }
 
         failure == null -> shrink(sent.rows)
 
@@ -53,22 +70,24 @@ internal fun Machine.settle(now: Long, sent: Action.Send, reply: Reply, outcome:
             lane.proven = false
             lane.afterKey = sent.rows.last().key
             lane.afterRun = sent.rows.last().runId
-            if (!blamed) holdQueue(now, lane, failure, reply, random)
-            if (blamed && reply.isTimeout) shrink(sent.rows)
+            when {
+                undeclared -> pauseLane(lane, failure, pause, at)
+                !blamed -> holdQueue(lane, failure, reply, at)
+                reply.isTimeout -> shrink(sent.rows)
+            }
         }
     }
     // Even a reply that holds the queue for no other reason may ask for a pause.
-    val pause = rules.pauseFor(reply.retryAfter, random)
     if (pause > 0 && (failure == null || blamed)) {
         val message = "the last reply asked for a pause"
         state.hold = QueueHold(now, random, pause, woken = true, status = reply.status, code = Code.BUSY, message = message)
     }
     val updates = sent.rows.zip(outcome.fates) { row, fate ->
-        val update = update(row, fate, outcome.acknowledged, sent.rows.size)
+        val update = update(row, fate, outcome, sent.rows.size)
         val failed = update.state == RowState.PENDING && fate.verdict != Verdict.SPLIT
         if (failed) suspect(update, sent.rows.size, outcome.acknowledged, passed || blamed, random) else update
     }
-    return Settlement(restored, updates, passed, failure, blamed)
+    return Settlement(restored, updates, passed, failure, holds = failure != null && !blamed && !undeclared)
 }
 
 private val Reply.isTimeout: Boolean get() = timedOut || status == Status.TIMEOUT
@@ -79,12 +98,12 @@ private fun rowsCanCause(failure: Fate, status: Int): Boolean =
 
 /** Ends the hold, and lets the batch size grow. */
 private fun Machine.pass(sent: Action.Send, reply: Reply) {
-    val refused = state.hold?.refused == true // A refusal was counted against every lane.
+    if (state.hold?.refused == true) state.lanes.clear() // A refusal was counted against every lane.
     if (state.hold != null) {
         state.ask.forgive()
         state.report.forgive()
     }
-    state.lanes = Kind.entries.map { if (it == sent.kind || refused) Lane(proven = it == sent.kind) else lane(it) }
+    state.lanes[sent.kind.wireName] = Lane(proven = true)
     state.hold = null
     state.grace = sent.full
     // A batch that took under a third of the timeout would fit it at twice the size.
@@ -104,16 +123,23 @@ private fun Machine.shrink(rows: List<WaitingRow>) {
     }
 }
 
+/** Handles a kind that the service's catalog lacks. The other kinds go on. */
+private fun Machine.pauseLane(lane: Lane, failure: Fate, asked: Long, at: Circumstances) {
+    lane.failures++
+    lane.stuck = Stuck(state.admitted, locked = false, failure.code, failure.message)
+    lane.pause = Pause(at.now, maxOf(rules.waitAfter(lane.failures, at.random), asked))
+}
+
 /** Handles a failure that is not blamed on the rows. */
-private fun Machine.holdQueue(now: Long, failed: Lane, failure: Fate, reply: Reply, random: Long) {
+private fun Machine.holdQueue(failed: Lane, failure: Fate, reply: Reply, at: Circumstances) {
     val refused = failure.isRefusal
     val locked = failure.verdict == Verdict.AWAIT_TOKEN
     val forgiven = state.grace && !refused && !reply.isTimeout
     state.grace = false
     state.hold = QueueHold(
-        at = now,
-        random = random,
-        retryAfter = rules.pauseFor(reply.retryAfter, random),
+        at = at.now,
+        random = at.random,
+        retryAfter = rules.pauseFor(reply.retryAfter, at.random),
         probe = !forgiven,
         refused = refused,
         locked = locked,
@@ -121,19 +147,18 @@ private fun Machine.holdQueue(now: Long, failed: Lane, failure: Fate, reply: Rep
         code = failure.code,
         message = failure.message,
     )
-    for (lane in state.lanes) {
-        lane.fresh = false
-        if (refused || (lane === failed && !forgiven)) {
-            lane.failures++
-            if (refused || lane.stuck != null || lane.failures >= rules.stuckAfter) {
-                lane.stuck = Stuck(state.admitted, locked, failure.code, failure.message)
-            }
+    for (lane in state.lanes.values) lane.fresh = false
+    val counted = if (refused) at.waiting.map(::lane) else listOfNotNull(failed.takeUnless { forgiven })
+    for (lane in counted) {
+        lane.failures++
+        if (refused || lane.stuck != null || lane.failures >= rules.stuckAfter) {
+            lane.stuck = Stuck(state.admitted, locked, failure.code, failure.message)
         }
     }
 }
 
 /** Applies a row's fate, in an upload of so many rows. */
-private fun Machine.update(row: WaitingRow, fate: Fate, acknowledged: Boolean, rows: Int): Update {
+private fun Machine.update(row: WaitingRow, fate: Fate, outcome: Outcome, rows: Int): Update {
     val rowState = when (fate.verdict) {
         Verdict.SPLIT -> return Update(row.copy(halvings = rules.halve(rows)), fate, RowState.PENDING)
         Verdict.CONFIRMED -> RowState.SENT
@@ -141,7 +166,8 @@ private fun Machine.update(row: WaitingRow, fate: Fate, acknowledged: Boolean, r
         Verdict.TRY_AGAIN, Verdict.AWAIT_TOKEN, Verdict.REFUSED -> RowState.PENDING
     }
     // A refusal of the whole request stores nothing, and says nothing of earlier requests.
-    val mayBeHeld = if (acknowledged || fate.verdict == Verdict.TRY_AGAIN) fate.verdict != Verdict.PARK else row.mayBeHeld
+    val mayHaveArrived = outcome.acknowledged || (outcome.left && fate.verdict == Verdict.TRY_AGAIN)
+    val mayBeHeld = if (mayHaveArrived) fate.verdict != Verdict.PARK else row.mayBeHeld
     return Update(row.copy(attempts = row.attempts + 1, mayBeHeld = mayBeHeld), fate, rowState)
 }
 

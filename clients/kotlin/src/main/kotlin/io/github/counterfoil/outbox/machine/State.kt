@@ -1,7 +1,5 @@
 package io.github.counterfoil.outbox.machine
 
-import io.github.counterfoil.outbox.Kind
-import io.github.counterfoil.outbox.Witness
 import kotlinx.serialization.Serializable
 
 /**
@@ -12,10 +10,10 @@ import kotlinx.serialization.Serializable
 internal class State(
     /** The highest key that may be sent. Later rows wait for company. */
     var admitted: Long = 0,
-    /** One for each [Kind], in their order. */
-    var lanes: List<Lane> = Kind.entries.map { Lane() },
-    /** The index of the lane that goes first among equals. */
-    var turn: Int = 0,
+    /** By the kind's name. */
+    val lanes: MutableMap<String, Lane> = mutableMapOf(),
+    /** The kind that was uploaded last. The next name after it goes first among equals. */
+    var turn: String = "",
     var hold: QueueHold? = null,
     /** True after a full batch has passed. One failure is then forgiven. */
     var grace: Boolean = false,
@@ -23,16 +21,20 @@ internal class State(
     var batchBytes: Long = 0,
     /** Counts the full batches that passed quickly at that size. */
     var quickBatches: Int = 0,
-    /** The rows that the service stored last. */
-    var witnesses: List<Witness> = emptyList(),
+    /** Points in the service's history that together cover every confirmed row. */
+    var marks: List<String> = emptyList(),
     /** When the service last answered about them. */
     var checkedAt: Long = 0,
+    /** The service's own time when it last said that it holds them. */
+    var vouchedAt: Long = 0,
     /** True if they are to be asked about, however recent [checkedAt] is. */
     var askSoon: Boolean = false,
     val ask: Chore = Chore(),
     /** The last device report that was delivered. */
     var reported: Reported? = null,
-    val report: Chore = Chore(),
+    var report: Chore = Chore(),
+    /** The last day on which an upload of records passed, counted from 1970 in the device's time zone. */
+    var day: Long? = null,
 )
 
 /** The state of one kind of row. Each kind has its own route, which can fail while the others work. */
@@ -48,7 +50,12 @@ internal data class Lane(
     var afterKey: Long = 0,
     var afterRun: String = "",
     var stuck: Stuck? = null,
+    /** Keeps this lane alone back. */
+    var pause: Pause? = null,
 )
+
+@Serializable
+internal class Pause(val at: Long, val wait: Long)
 
 /** Says that a lane's waiting rows up to a key show as stuck, and why. */
 @Serializable
@@ -81,6 +88,6 @@ internal data class Chore(var at: Long = 0, var wait: Long = 0, var failures: In
     fun left(now: Long): Long = remaining(at, wait, now)
 }
 
-/** What a device report said, and when. */
+/** What a device report said, and when its rows were counted. See [Standing]. */
 @Serializable
-internal class Reported(val at: Long, val pending: Int, val stuck: Int)
+internal class Reported(val at: Long, val pending: Int, val reasons: Map<String, Int>, val discards: Int, val since: Map<String, Long>)
