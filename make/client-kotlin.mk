@@ -4,7 +4,7 @@ CLIENTS += kotlin
 MVN = MAVEN_OPTS="-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Xms512m $$MAVEN_OPTS" mvn --batch-mode --no-transfer-progress $(MVN_FLAGS)
 KOTLIN_MVN = $(MVN) --file clients/kotlin/pom.xml
 KOTLIN_TARGET = clients/kotlin/target
-KOTLIN_SOURCES = clients/kotlin/pom.xml clients/kotlin/send-kotlin $(shell find clients/kotlin/src/main clients/kotlin/src/example)
+KOTLIN_SOURCES = clients/pom.xml clients/kotlin/pom.xml clients/kotlin/send-kotlin $(shell find clients/kotlin/src/main clients/kotlin/src/example)
 KOTLIN_BUILT = $(CURDIR)/bin/kotlin
 
 # build-kotlin MAVEN-ARGUMENTS: packages the library afresh, and copies it to bin/ with its example.
@@ -31,7 +31,8 @@ install-kotlin: bin/send-kotlin ## Put the Kotlin outbox in your local Maven rep
 	$(KOTLIN_MVN) --quiet install:install-file -DpomFile="$(KOTLIN_BUILT)/.flattened-pom.xml" \
 		-Dfile="$(KOTLIN_BUILT)/counterfoil-outbox-dev.jar" -Dsources="$(KOTLIN_BUILT)/counterfoil-outbox-dev-sources.jar"
 
+# The Android library is built with it.
 dist-kotlin:
-	rm -rf $(KOTLIN_TARGET)
-	$(KOTLIN_MVN) --quiet deploy -Drevision="$(VERSION)" -Dmaven.test.skip -Dmaven.install.skip \
-		-DaltDeploymentRepository="dist::file:$(DIST_DIR)/maven"
+	rm -rf $(KOTLIN_TARGET) $(ANDROID_TARGET)
+	$(MVN) --file clients/pom.xml $(ANDROIDX_PROFILE) --projects kotlin,android --quiet deploy -Drevision="$(VERSION)" \
+		-Dmaven.test.skip -Dmaven.install.skip -DaltDeploymentRepository="dist::file:$(DIST_DIR)/maven"
