@@ -41,6 +41,13 @@ func (o *Outbox) Runs(ctx context.Context, before Key, limit int) ([]Run, error)
 	return runs, wrap(err, "list runs")
 }
 
+// Run returns what the file still holds of one run, with no Key.
+func (o *Outbox) Run(ctx context.Context, runID string) (Run, error) {
+	run := Run{ID: runID}
+	err := o.read(ctx, func(db *database) error { return db.tally(&run) })
+	return run, wrap(err, "read run %q", runID)
+}
+
 func (db *database) tally(run *Run) error {
 	var state policy.State
 	var n, lastSeq int

@@ -67,7 +67,8 @@ func outboxAmendCommand() *cobra.Command {
 		Short: "Replace a rejected row with a corrected one",
 		Args:  cobra.ExactArgs(2),
 	}, "amended", func(cmd *cobra.Command, box *outbox.Outbox, row outbox.Row, args []string, why string) error {
-		return readRows(cmd, row.Kind, args[0], func(rows *rowfile.Reader) error {
+		in := input{name: args[0], kind: row.Kind}
+		return in.read(cmd, func(rows rowfile.Source) error {
 			body, err := onlyRow(rows)
 			if err != nil {
 				return err
@@ -77,7 +78,7 @@ func outboxAmendCommand() *cobra.Command {
 	})
 }
 
-func onlyRow(rows *rowfile.Reader) (only json.RawMessage, err error) {
+func onlyRow(rows rowfile.Source) (only json.RawMessage, err error) {
 	for row, err := range rows.Rows() {
 		if err != nil {
 			return nil, err

@@ -19,7 +19,7 @@ func outboxNewIDCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "new-id [LABEL]",
 		Short: "Print a local_id that no other till, and no reinstall, will use",
-		Long: `Print a local_id for one sale or stock movement: the label, such as the number on
+		Long: `Print a local_id for one record: the label, such as the number on
 the receipt, and then 16 random letters and digits. Store it with the record,
 since the same sale under a second id counts twice.`,
 		Args: cobra.MaximumNArgs(1),

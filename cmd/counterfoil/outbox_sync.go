@@ -26,6 +26,7 @@ type syncJob struct {
 	box        *outbox.Outbox
 	uploader   *outbox.Uploader
 	onProgress func(outbox.Report)
+	taken      *intake // Nil if the command has no input.
 	sent       int
 	failure    error // Why the last pass ended early.
 }
@@ -111,6 +112,7 @@ func (j *syncJob) run(cmd *cobra.Command, path string) error {
 		if report, err = j.uploader.Finish(cmd.Context()); report.Failure != nil && j.failure == nil {
 			warn(cmd, "%s", printable(report.Failure.Error()))
 		}
+		j.sent += report.Sent
 	}
 	return j.conclude(cmd, path, err)
 }
@@ -165,11 +167,7 @@ func (j *syncJob) conclude(cmd *cobra.Command, path string, err error) error {
 	if countErr != nil {
 		return cmp.Or(err, countErr)
 	}
-	if j.out.json {
-		err = errors.Join(err, printJSON(cmd.OutOrStdout(), counts))
-	} else {
-		fmt.Fprintln(cmd.OutOrStdout(), describeCounts(counts))
-	}
+	err = errors.Join(err, j.print(cmd.OutOrStdout(), counts))
 	if counts.Pending+counts.Stuck == 0 {
 		return err
 	}
@@ -177,6 +175,27 @@ func (j *syncJob) conclude(cmd *cobra.Command, path string, err error) error {
 	fmt.Fprintf(&why, "%s not sent, and kept in %s", countOfRows(counts.Pending+counts.Stuck), printable(path))
 	explainErr := j.explain(ctx, &why, counts, shellWord(path))
 	return exitError{exitRowsLeft, errors.Join(err, errors.New(why.String()), explainErr)}
+}
+
+// sendResult is what send prints. The counts are the whole outbox's.
+type sendResult struct {
+	outbox.Counts
+	intake
+	SentNow int `json:"sentNow"`
+}
+
+func (j *syncJob) print(w io.Writer, counts outbox.Counts) (err error) {
+	switch {
+	case j.taken == nil && j.out.json:
+		return printJSON(w, counts)
+	case j.out.json:
+		return printJSON(w, sendResult{counts, *j.taken, j.sent})
+	case j.taken == nil:
+		_, err = fmt.Fprintln(w, describeCounts(counts))
+	default:
+		_, err = fmt.Fprintf(w, "%d read, %d repeated, %d sent now\nin the outbox: %s\n", j.taken.Read, j.taken.Repeated, j.sent, describeCounts(counts))
+	}
+	return err
 }
 
 func (j *syncJob) explain(ctx context.Context, why io.Writer, counts outbox.Counts, path string) error {

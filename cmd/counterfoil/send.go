@@ -16,7 +16,7 @@ import (
 func sendCommand() *cobra.Command {
 	var file outboxFile
 	var job syncJob
-	kind := outbox.Event
+	var in input
 	cmd := &cobra.Command{
 		Use:   "send INPUT",
 		Short: "Queue the rows of a file and upload them",
@@ -24,7 +24,7 @@ func sendCommand() *cobra.Command {
 			"or stuck; the message says why, and in which outbox file it is kept.\n\n" + inputHelp,
 		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if err := cmp.Or(file.checkKind(kind), job.link.resolve()); err != nil {
+			if err := cmp.Or(in.resolve(cmd, args[0]), file.checkKind(in.kind), job.link.resolve()); err != nil {
 				return err
 			}
 			var err error
@@ -35,9 +35,11 @@ func sendCommand() *cobra.Command {
 				if err := job.connect(box); err != nil {
 					return err
 				}
-				if _, err := file.addInput(cmd, box, kind, args[0]); err != nil {
+				taken, err := file.addInput(cmd, box, &in)
+				if err != nil {
 					return err
 				}
+				job.taken = &taken
 				return job.run(cmd, file.path)
 			}
 			if file.path != "" {
@@ -50,7 +52,7 @@ func sendCommand() *cobra.Command {
 	cmd.Flags().StringVar(&file.path, "db", "", "the outbox `file` (default: a new one, removed once every row is sent)")
 	file.addImportFlag(cmd)
 	job.addFlags(cmd)
-	addRowKindFlag(cmd, &kind, "what the rows are")
+	in.addFlags(cmd)
 	return cmd
 }
 

@@ -34,6 +34,8 @@ type outcome struct {
 	Rows int `json:"rows"` // How many it changed.
 	// Report is what a re-upload left out, or what a salvage kept and lost.
 	Report string `json:"report,omitempty"`
+	// Body is a row with the form's fields in place, to go on editing as JSON.
+	Body string `json:"body,omitempty"`
 }
 
 func (p page) act(r *http.Request) (outcome, error) {
@@ -50,6 +52,9 @@ func (p page) act(r *http.Request) (outcome, error) {
 		return outcome{Rows: rows}, err
 	case a.Do == "amend":
 		return oneRow, p.amend(ctx, a)
+	case a.Do == "as-json":
+		body, err := p.withFields(ctx, a)
+		return outcome{Body: indented(body)}, err
 	case a.Do == "mark-sent":
 		return oneRow, p.box.MarkSent(ctx, a.Key, a.Why)
 	case a.Do == "discard":
@@ -73,15 +78,20 @@ func (p page) amend(ctx context.Context, a action) error {
 		}
 		return p.box.Amend(ctx, a.Key, json.RawMessage(a.Body), a.Why)
 	}
-	row, err := p.box.Get(ctx, a.Key)
-	if err != nil {
-		return err
-	}
-	body, err := corrected(row, a.Fields)
+	body, err := p.withFields(ctx, a)
 	if err != nil {
 		return err
 	}
 	return p.box.Amend(ctx, a.Key, body, a.Why)
+}
+
+// withFields returns a row's body with the form's fields in place. It changes nothing.
+func (p page) withFields(ctx context.Context, a action) (json.RawMessage, error) {
+	row, err := p.box.Get(ctx, a.Key)
+	if err != nil {
+		return nil, err
+	}
+	return corrected(row, a.Fields)
 }
 
 func (p page) salvage(ctx context.Context) (outcome, error) {

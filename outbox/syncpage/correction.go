@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -19,9 +20,10 @@ import (
 type fieldType string
 
 const (
-	textField   fieldType = "text"
-	numberField fieldType = "number"
-	timeField   fieldType = "time"
+	textField    fieldType = "text"
+	numberField  fieldType = "number"
+	timeField    fieldType = "time"
+	booleanField fieldType = "boolean"
 )
 
 const (
@@ -48,16 +50,18 @@ type field struct {
 	Suggestion string `json:"suggestion,omitempty"`
 }
 
-// knownFields are the fields that the service reads. The form has them even if the row lacks them.
+// recordFields are those of every kind of record.
+var recordFields = []field{
+	{Name: "local_id", Label: "Number", Type: textField, Required: true, IsID: true},
+	{Name: "occurred_at", Label: "Date and time", Type: timeField, Required: true},
+}
+
+// knownFields are the other fields that the service reads. The form has both sorts even if the row lacks them.
 var knownFields = map[outbox.Kind][]field{
 	outbox.Sale: {
-		{Name: "local_id", Label: "Number", Type: textField, Required: true, IsID: true},
-		{Name: "occurred_at", Label: "Date and time", Type: timeField, Required: true},
 		{Name: "total", Label: "Total", Type: numberField, Required: true},
 	},
 	outbox.StockMovement: {
-		{Name: "local_id", Label: "Number", Type: textField, Required: true, IsID: true},
-		{Name: "occurred_at", Label: "Date and time", Type: timeField, Required: true},
 		{Name: "product_id", Label: "Product", Type: textField, Required: true},
 		{Name: "quantity", Label: "Quantity", Type: numberField, Required: true},
 		{Name: "reason", Label: "Reason", Type: textField, Required: true},
@@ -87,16 +91,22 @@ func formFields(row outbox.Row) []field {
 		return nil
 	}
 	fields := slices.Clone(knownFields[row.Kind])
+	if row.Kind != outbox.Event {
+		fields = slices.Concat(recordFields, fields)
+	}
 	for key, value := range body.Members() {
 		name := string(key.Unquoted())
 		listed := slices.ContainsFunc(fields, func(f field) bool { return f.Name == name })
 		if listed || len(fields) == maxFormFields || len(key)+len(value) > maxLabelBytes {
 			continue
 		}
-		if value.IsNumber() {
+		switch {
+		case value.IsNumber():
 			fields = append(fields, field{Name: name, Label: name, Type: numberField})
-		} else if value.IsString() {
+		case value.IsString():
 			fields = append(fields, field{Name: name, Label: name, Type: textField})
+		case string(value) == "true" || string(value) == "false":
+			fields = append(fields, field{Name: name, Label: name, Type: booleanField})
 		}
 	}
 	for i := range fields {
@@ -106,7 +116,8 @@ func formFields(row outbox.Row) []field {
 		if f.Type == timeField {
 			f.Time = timeOf(value)
 		}
-		f.AtFault = row.Code == "invalid_"+f.Name || slices.Contains(faultyFields[row.Code], f.Name) && f.Required
+		f.AtFault = row.Code == "invalid_"+f.Name || slices.Contains(faultyFields[row.Code], f.Name) && f.Required ||
+			row.Code == codeInvalidRecord && strings.Contains(row.Error, strconv.Quote(f.Name))
 		if f.Name == "local_id" && f.IsID && row.Code == wire.CodeConflict {
 			f.Suggestion = outbox.NewLocalID(strings.TrimSuffix(cut(row.ID, maxSuggestedLabelBytes), "…"))
 		}
@@ -164,12 +175,24 @@ func (f field) encode(text string) (rawjson.Value, error) {
 		return nil, nil
 	case f.Type == numberField:
 		return typedNumber(text)
+	case f.Type == booleanField:
+		return typedBoolean(text)
 	case f.Type == timeField:
 		if _, err := time.Parse(time.RFC3339, text); err != nil {
 			return nil, fmt.Errorf("%q is not a date and time, such as 2026-03-01T09:30:00+07:00", label(text))
 		}
 	}
 	return json.Marshal(text)
+}
+
+func typedBoolean(text string) (rawjson.Value, error) {
+	switch strings.ToLower(text) {
+	case "true", "yes":
+		return rawjson.Value("true"), nil
+	case "false", "no":
+		return rawjson.Value("false"), nil
+	}
+	return nil, fmt.Errorf("%q is neither true nor false", label(text))
 }
 
 // typedDecimal is a sign, whole digits, and a point or comma with more digits.

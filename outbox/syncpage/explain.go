@@ -17,11 +17,12 @@ type explanation struct {
 }
 
 const (
-	codeDamagedRow = "damaged_row"
-	correctIt      = "Correct it and send it again."
-	tellOperator   = "If this goes on, tell whoever runs the server."
-	checkAddress   = "Have the server's address checked in this device's settings."
-	signInAgain    = "Sign in to the app again."
+	codeDamagedRow    = "damaged_row"
+	codeInvalidRecord = "invalid_record"
+	correctIt         = "Correct it and send it again."
+	tellOperator      = "If this goes on, tell whoever runs the server."
+	checkAddress      = "Have the server's address checked in this device's settings."
+	signInAgain       = "Sign in to the app again."
 )
 
 // uploadFailures explain the failures of a whole upload, after which the uploader tries again by itself.
@@ -40,6 +41,7 @@ var uploadFailures = map[string]explanation{
 	wire.CodeWrongOwner:       {"This device is signed in to another account or branch than the one that recorded this.", ""},
 	wire.CodeForbidden:        {"This device's sign-in is not allowed to send this.", "Ask whoever runs the server for one that is."},
 	wire.CodeNotFound:         {"The server does not know the address that this device sends to.", checkAddress},
+	wire.CodeUnknownKind:      {"The server does not know this kind of record yet.", "Ask whoever runs the server to declare it."},
 	wire.CodeMethodNotAllowed: {"The server takes no uploads at the address that this device sends to.", checkAddress},
 	wire.CodeBadRequest:       {"The server could not read the upload.", "Tell whoever runs the server."},
 }
@@ -57,6 +59,8 @@ var rejections = map[string]explanation{
 	"invalid_total":    {"The server cannot read the total.", correctIt},
 	"invalid_quantity": {"The server cannot read the quantity.", correctIt},
 	"invalid_reason":   {"The server does not know this reason for moving stock.", correctIt},
+	codeInvalidRecord:  {"Part of this breaks the rules for its kind.", "The message below names the field. " + correctIt},
+	"lost_by_service":  {"The server confirmed this, and then lost it several times.", "Tell whoever runs the server, and then press Retry."},
 	codeDamagedRow:     {"This was damaged in the device's storage.", "Correct it from a receipt or another record, or discard it."},
 }
 
@@ -69,20 +73,12 @@ func (p page) explainRow(row outbox.Row) explanation {
 		return explanation{"The server may have this all the same.", "An earlier attempt may have reached it. If it must not count, ask the owner to check."}
 	case row.Code == "" || row.State != outbox.Stuck && row.State != outbox.Pending:
 		return explanation{}
-	case waitsForPerson(row):
+	case row.Detail == policy.Rejected:
 		return explainRejection(row.Code)
 	}
 	e := p.explainFailure(row.Code)
 	e.Advice = strings.TrimSpace(e.Advice + " It is safe on this device, which keeps trying by itself.")
 	return e
-}
-
-// waitsForPerson reports whether only a person can move a row. The first
-// release stored the refusal of a whole upload as a rejection of each row, and
-// those rows return by themselves.
-func waitsForPerson(row outbox.Row) bool {
-	_, wholeUpload := uploadFailures[row.Code]
-	return row.Detail == policy.Rejected && !wholeUpload
 }
 
 func explainRejection(code string) explanation {

@@ -52,6 +52,10 @@ func (p page) runs(r *http.Request) (list listing[outbox.Run], err error) {
 	return list, err
 }
 
+func (p page) run(r *http.Request) (outbox.Run, error) {
+	return p.box.Run(r.Context(), r.FormValue("run"))
+}
+
 func (p page) trace(r *http.Request) (listing[rowView], error) {
 	return p.pageByOffset(r, func(offset, limit int) ([]outbox.Row, error) {
 		return p.box.Trace(r.Context(), r.FormValue("run"), offset, limit)

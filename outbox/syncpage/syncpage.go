@@ -53,6 +53,7 @@ func New(box *outbox.Outbox, opts Options) http.Handler {
 	mux.Handle("GET /search.json", answer(p.search))
 	mux.Handle("GET /row.json", answer(p.row))
 	mux.Handle("GET /runs.json", answer(p.runs))
+	mux.Handle("GET /run.json", answer(p.run))
 	mux.Handle("GET /trace.json", answer(p.trace))
 	mux.Handle("POST /act.json", answer(p.act))
 	return guard(opts.Hosts, anyPrefix(mux))

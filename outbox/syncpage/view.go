@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/counterfoil/counterfoil/outbox"
+	"github.com/counterfoil/counterfoil/outbox/policy"
 	"github.com/counterfoil/counterfoil/shared/rawjson"
 )
 
@@ -16,7 +17,7 @@ const (
 	// maxBodyBytes is the longest row that is shown whole and can be corrected.
 	// It is four times what the service accepts, and a phone still edits it.
 	maxBodyBytes = 1 << 20
-	// maxLabelBytes bounds each text of a list. An invalid id may be megabytes.
+	// maxLabelBytes bounds each text of a list. An invalid value may be megabytes.
 	maxLabelBytes = 600
 	// maxIndentWork bounds length times depth, by which indenting grows a row.
 	maxIndentWork = 2 << 20
@@ -55,20 +56,20 @@ func (p page) viewRows(rows []outbox.Row) []rowView {
 
 func (p page) viewRow(row outbox.Row) rowView {
 	row.ID, row.RunID, row.Error = label(row.ID), label(row.RunID), label(row.Error)
-	view := rowView{Row: row, explanation: p.explainRow(row), WaitsForPerson: waitsForPerson(row), MayBeHeld: row.MayBeHeld}
+	view := rowView{Row: row, explanation: p.explainRow(row), WaitsForPerson: row.Detail == policy.Rejected, MayBeHeld: row.MayBeHeld}
 	body := membersOf(row.Body)
 	timeName := "occurred_at"
 	if row.Kind == outbox.Event {
 		timeName = "occurredAt"
 	}
 	view.OccurredAt = timeOf(rawjson.Value(body[timeName]))
+	view.Title = kindName(row.Kind) + " " + row.ID
 	switch row.Kind {
 	case outbox.Sale:
-		view.Title, view.Gist = "Sale "+row.ID, body.say("Total ", "total")
+		view.Gist = body.say("Total ", "total")
 	case outbox.StockMovement:
-		view.Title = "Stock movement " + row.ID
 		view.Gist = phrase(body.say("Product ", "product_id"), body.say("quantity ", "quantity"), body.say("", "reason"))
-	default:
+	case outbox.Event:
 		payload := membersOf(body["payload"])
 		view.Title = "Event"
 		if row.Seq >= 0 {
@@ -77,11 +78,36 @@ func (p page) viewRow(row outbox.Row) rowView {
 		view.Title += body.say(": ", "type")
 		view.Gist = phrase(body.say("Run ", "runId"), payload.say("workflow ", "workflowId"), payload.say("step ", "nodeId"),
 			payload.say("", "status"), payload.say("error: ", "error"))
+	default:
+		view.Gist = gistOfRecord(row)
 	}
 	if view.OccurredAt.IsZero() {
 		view.Gist = phrase(view.Gist, body.say("", timeName))
 	}
 	return view
+}
+
+// kindName turns "cash-count" into "Cash count".
+func kindName(kind outbox.Kind) string {
+	words := strings.ReplaceAll(string(kind), "-", " ")
+	first := min(1, len(words))
+	return strings.ToUpper(words[:first]) + words[first:]
+}
+
+// gistFields is how many of a declared kind's own fields a list shows.
+const gistFields = 3
+
+// gistOfRecord names a record's first simple fields, after its id and time.
+func gistOfRecord(row outbox.Row) string {
+	var parts []string
+	if len(row.Body) <= maxBodyBytes {
+		for _, f := range formFields(row) {
+			if !f.Required && f.Value != "" && len(parts) < gistFields {
+				parts = append(parts, f.Label+": "+f.Value)
+			}
+		}
+	}
+	return phrase(parts...)
 }
 
 // timeOf reads RFC 3339 text or milliseconds since 1970, and gives the zero time for anything else.
@@ -105,12 +131,20 @@ func (p page) viewDetail(row outbox.Row, history []outbox.Note) rowDetail {
 	if detail.Whole && detail.Row.WaitsForPerson {
 		detail.Fields = formFields(row)
 	}
-	deepest := int64(bytes.Count(row.Body, []byte("{")) + bytes.Count(row.Body, []byte("[")))
-	var indented bytes.Buffer
-	if detail.Whole && deepest*int64(len(row.Body)) <= maxIndentWork && json.Indent(&indented, row.Body, "", "  ") == nil {
-		detail.Body = indented.String()
+	if detail.Whole {
+		detail.Body = indented(row.Body)
 	}
 	return detail
+}
+
+// indented returns JSON laid out for reading, or as it is if it is damaged or would grow too much.
+func indented(body []byte) string {
+	deepest := int64(bytes.Count(body, []byte("{")) + bytes.Count(body, []byte("[")))
+	var out bytes.Buffer
+	if deepest*int64(len(body)) > maxIndentWork || json.Indent(&out, body, "", "  ") != nil {
+		return string(body)
+	}
+	return out.String()
 }
 
 // members are the fields of a JSON object, as they were written.

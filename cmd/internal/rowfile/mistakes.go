@@ -9,7 +9,7 @@ import (
 	"strings"
 )
 
-var errCSV = errors.New("this looks like CSV, but rows must be JSON: write each as an object on a line of its own, with the column names as its keys")
+var errCSV = errors.New("this looks like CSV, which is read only from a file whose name ends in .csv; any other input must be JSON")
 
 // looksLikeCSV reports whether an input's first line is cells with separators.
 func looksLikeCSV(line []byte) bool {

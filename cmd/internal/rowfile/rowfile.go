@@ -1,5 +1,5 @@
 // Package rowfile streams the rows of an input file: JSON objects one after
-// another, arrays of them, or request bodies. It is not a public API.
+// another, arrays of them, request bodies, or CSV. It is not a public API.
 package rowfile
 
 import (
@@ -19,6 +19,21 @@ import (
 // the service takes, so that a merely over-large row is still queued and seen.
 const MaxRowBytes = 16 << 20
 
+// Source is one input.
+type Source interface {
+	// Rows yields each row as JSON, and ends at the first error. A row is valid only until the next.
+	Rows() iter.Seq2[json.RawMessage, error]
+	// Line is where the last row that was yielded, or that failed, begins.
+	Line() int
+	// Count is how many rows have been yielded.
+	Count() int
+}
+
+// asUTF8 reads UTF-8, or UTF-16 with a byte order mark.
+func asUTF8(input io.Reader) io.Reader {
+	return transform.NewReader(input, unicode.BOMOverride(transform.Nop))
+}
+
 // Shape tells a request body from a row.
 type Shape struct {
 	List       string   // The member of a request body that holds the rows.
@@ -26,22 +41,23 @@ type Shape struct {
 	OtherLists []string // Lists of rows of other kinds, which must not pass unnoticed.
 }
 
-// Reader reads one input.
+// Reader is a [Source] of JSON.
 type Reader struct {
 	shape Shape
 	tape  *tape
 	dec   *json.Decoder
 	count int
+	line  int
 }
 
 // NewReader reads UTF-8, or UTF-16 with a byte order mark.
 func NewReader(input io.Reader, shape Shape) *Reader {
-	t := &tape{source: transform.NewReader(input, unicode.BOMOverride(transform.Nop)), line: 1}
-	return &Reader{shape: shape, tape: t, dec: json.NewDecoder(t)}
+	t := &tape{source: asUTF8(input), line: 1}
+	return &Reader{shape: shape, tape: t, dec: json.NewDecoder(t), line: 1}
 }
 
 // Line is where the last row that was yielded, or that failed, begins.
-func (r *Reader) Line() int { return r.tape.line }
+func (r *Reader) Line() int { return r.line }
 
 // Count is how many rows have been yielded.
 func (r *Reader) Count() int { return r.count }
@@ -53,7 +69,7 @@ var errStopped = errors.New("the caller has stopped")
 func (r *Reader) Rows() iter.Seq2[json.RawMessage, error] {
 	return func(yield func(json.RawMessage, error) bool) {
 		emit := func(row json.RawMessage) error {
-			r.count++
+			r.count, r.line = r.count+1, r.tape.line
 			if !yield(row, nil) {
 				return errStopped
 			}
@@ -76,6 +92,7 @@ func (r *Reader) Rows() iter.Seq2[json.RawMessage, error] {
 			}
 			if err != nil {
 				if !errors.Is(err, errStopped) {
+					r.line = r.tape.line
 					yield(nil, r.explain(err))
 				}
 				return

@@ -24,7 +24,7 @@
  * @typedef {object} Field
  * @property {string} name
  * @property {string} label
- * @property {"text" | "number" | "time"} type
+ * @property {"text" | "number" | "time" | "boolean"} type
  * @property {string} value
  * @property {string} [time]
  * @property {boolean} isId
@@ -39,8 +39,8 @@
  */
 /** @typedef {"amend" | "mark-sent" | "discard"} Decision */
 /** @typedef {{body?: string, fields?: Record<string, string>}} Correction */
-/** @typedef {Correction & {do: Decision | "retry" | "retry-all" | "resend" | "wake" | "salvage", key?: number, run?: string, why?: string}} Action */
-/** @typedef {{rows: number, report?: string}} Done */
+/** @typedef {Correction & {do: Decision | "retry" | "retry-all" | "resend" | "wake" | "salvage" | "as-json", key?: number, run?: string, why?: string}} Action */
+/** @typedef {{rows: number, report?: string, body?: string}} Done */
 
 // Without a deadline, one hung request would leave old counts on show for ever.
 const readTimeoutMs = 20_000;
@@ -83,6 +83,8 @@ export const search = (id) => read("search", { id });
 export const row = (key) => read("row", { key: `${key}` });
 /** @type {(cursor: number) => Promise<Listing<Run>>} */
 export const runs = (cursor) => read("runs", { cursor: `${cursor}` });
+/** @type {(run: string) => Promise<Run>} */
+export const run = (run) => read("run", { run });
 /** @type {(run: string, cursor: number) => Promise<Listing<Row>>} */
 export const trace = (run, cursor) => read("trace", { run, cursor: `${cursor}` });
 /** @type {(action: Action) => Promise<Done>} */

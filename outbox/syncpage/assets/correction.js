@@ -13,16 +13,24 @@ export class CorrectionForm {
   constructor(root) {
     this.#root = root;
     this.#json = find(root, "textarea", HTMLTextAreaElement);
-    part(root, ".as-json").onclick = () => {
-      this.#showInputs([]);
-      this.focus();
-    };
   }
 
   /** @param {import("./api.js").Detail} detail */
   fill({ row, body, fields = [] }) {
     this.#json.value = body;
     this.#showInputs(fields.map((field) => new FieldInput(field, row.mayBeHeld)));
+  }
+
+  /** Puts all of the row, as JSON, in place of the fields. @param {string} body */
+  showJSON(body) {
+    this.#json.value = body;
+    this.#showInputs([]);
+    this.focus();
+  }
+
+  /** What has been typed into the fields, by name. */
+  typed() {
+    return textsOf(this.#inputs.filter((input) => input.isChanged));
   }
 
   /** Puts the cursor in the field at fault, or else in the first. */
@@ -39,8 +47,7 @@ export class CorrectionForm {
   read() {
     if (this.#inputs.length === 0) return { body: this.#json.value };
     for (const input of this.#inputs) input.clearBlame();
-    const typed = this.#inputs.filter((input) => input.isChanged || input.field.atFault);
-    return { fields: Object.fromEntries(typed.map((input) => [input.field.name, input.text])) };
+    return { fields: textsOf(this.#inputs.filter((input) => input.isChanged || input.field.atFault)) };
   }
 
   /** Shows a message at the field that it is about. @param {string} name @param {string} message */
@@ -57,6 +64,11 @@ export class CorrectionForm {
     part(this.#root, ".json").hidden = inputs.length > 0;
     part(this.#root, ".as-json").hidden = inputs.length === 0;
   }
+}
+
+/** @param {FieldInput[]} inputs @returns {Record<string, string>} */
+function textsOf(inputs) {
+  return Object.fromEntries(inputs.map((input) => [input.field.name, input.text]));
 }
 
 /** One field, with its label and the hint beneath it. */

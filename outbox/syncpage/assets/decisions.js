@@ -55,6 +55,8 @@ export class Decisions {
       this.#draw();
       this.#button("mark-sent").focus();
     };
+    const asJSON = part(card, ".as-json");
+    asJSON.onclick = () => press(asJSON, failure, () => this.#blamingFields(() => this.#editAsJSON()));
     part(card, ".cancel").onclick = () => this.#close();
     this.#form.onsubmit = (event) => {
       event.preventDefault();
@@ -126,8 +128,19 @@ export class Decisions {
   async #confirm() {
     const chosen = this.#chosen;
     if (!chosen) return;
+    await this.#blamingFields(() => this.#send({ do: chosen, why: this.#why.value, ...(chosen === "amend" && this.#correction.read()) }));
+  }
+
+  /** The app puts what was typed into the JSON, as it would on sending, so that no number is respelled. */
+  async #editAsJSON() {
+    const { body = "" } = await api.act({ do: "as-json", key: this.#row?.key, fields: this.#correction.typed() });
+    this.#correction.showJSON(body);
+  }
+
+  /** Shows a refusal of what was typed at its field. @param {() => Promise<void>} work */
+  async #blamingFields(work) {
     try {
-      await this.#send({ do: chosen, why: this.#why.value, ...(chosen === "amend" && this.#correction.read()) });
+      await work();
     } catch (error) {
       if (!(error instanceof api.Refusal && error.field !== undefined)) throw error;
       this.#correction.blame(error.field, `${error.message}.`);

@@ -58,3 +58,28 @@ export async function press(button, report, work) {
     button.removeAttribute("aria-disabled");
   }
 }
+
+// A second tap within this time and distance of the first is the same gesture.
+const doubleTapMs = 700;
+const doubleTapPixels = 32;
+
+/**
+ * Ignores the second half of a double tap on a card, if it lands outside that card.
+ * The first half may have taken the card away, and moved another row's buttons under the finger.
+ */
+export function ignoreStrayTaps() {
+  /** @type {{tap: MouseEvent, card: Element} | undefined} */
+  let first;
+  addEventListener("click", (tap) => {
+    if (tap.detail === 0) return; // A key was pressed.
+    const card = tap.target instanceof Element ? tap.target.closest(".card") : null;
+    const isSecond = first && tap.timeStamp - first.tap.timeStamp < doubleTapMs &&
+      Math.hypot(tap.clientX - first.tap.clientX, tap.clientY - first.tap.clientY) < doubleTapPixels;
+    if (isSecond && card !== first?.card) {
+      tap.preventDefault();
+      tap.stopPropagation();
+    } else {
+      first = card ? { tap, card } : undefined;
+    }
+  }, { capture: true });
+}

@@ -1,6 +1,6 @@
 import * as api from "./api.js";
 import { Card, runCard } from "./card.js";
-import { find, part, press, write } from "./dom.js";
+import { find, ignoreStrayTaps, part, press, write } from "./dom.js";
 import { List } from "./list.js";
 import { aboutResend, aboutRetryAll, aboutWake, Outcome } from "./outcome.js";
 import { showDamage, showStatus, showUnknown, whyNonePending } from "./status.js";
@@ -114,8 +114,10 @@ dialog.onclose = () => history.state?.dialog && !dialog.open && history.back();
 addEventListener("popstate", followHistory);
 
 outcomes.dialog.attach(part(dialog, "#retry-all"), async () => aboutRetryAll((await api.act({ do: "retry-all" })).rows));
-outcomes.trace.attach(part(document, "#resend"), async () =>
-  aboutResend(await api.act({ do: "resend", run: part(document, "#run-id").textContent ?? "" })));
+outcomes.trace.attach(part(document, "#resend"), async () => {
+  const run = part(document, "#run-id").textContent ?? "";
+  return aboutResend(run, await api.act({ do: "resend", run }));
+});
 outcomes.queue.attach(part(document, "#wake"), async () => {
   const before = hold;
   await api.act({ do: "wake" });
@@ -150,6 +152,7 @@ async function keepFresh() {
   setTimeout(keepFresh, Math.max(refreshEveryMs, restPerWork * Math.min(performance.now() - began, 2 * refreshEveryMs)));
 }
 
+ignoreStrayTaps();
 route();
 if (history.state?.dialog) dialog.showModal(); // The page was reloaded with it open.
 keepFresh();

@@ -72,15 +72,14 @@ export function aboutRetryAll(rows) {
   };
 }
 
-/** Tells of a re-upload. @param {api.Done} done @returns {Teller} */
-export function aboutResend({ rows, report = "" }) {
+/** Tells of a re-upload, by its own run's counts. @param {string} runId @param {api.Done} done @returns {Teller} */
+export function aboutResend(runId, { rows, report = "" }) {
   const at = clock(Date.now());
-  return ({ pending, stuck, hold }) => {
-    const queued = `${count(rows, "event")} queued again at ${at}.`;
+  return async ({ hold }) => {
+    const run = await api.run(runId);
     const progress = !rows ? "This device holds no sent event of this run to upload again."
-      : hold ? `${queued} ${hold.problem}`
-        : pending || stuck ? `${queued} Each one’s state is below.`
-          : `${count(rows, "event")} uploaded again.`;
+      : !run.pending && run.sent - run.marked >= rows ? `${count(rows, "event")} uploaded again.`
+        : `${count(rows, "event")} queued again at ${at}. ${hold?.problem ?? "Each one’s state is below."}`;
     return `${progress} ${report}`.trim();
   };
 }
@@ -92,6 +91,6 @@ export function aboutWake(before) {
     if (hold?.retryAfter) return `The server asked this device to wait, so it cannot sync before ${clock(hold.until)}.`;
     if (hold && hold.since !== before?.since) return `The try at ${clock(hold.since)} failed. ${hold.problem}`;
     if (hold || pending) return `Asked to sync at ${at}.`;
-    return stuck ? "What is stuck needs a decision from you. Press the red badge." : "Nothing is left to send.";
+    return stuck ? "What is stuck has not been sent. Press the red badge to see why." : "Nothing is left to send.";
   };
 }
