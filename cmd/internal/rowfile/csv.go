@@ -87,6 +87,7 @@ func (r *CSVReader) read(yield func(json.RawMessage, error) bool) error {
 	limited := &io.LimitedReader{R: r.input}
 	table := csv.NewReader(limited)
 	table.Comma, table.FieldsPerRecord, table.ReuseRecord = head.separator, -1, true
+	table.TrimLeadingSpace = head.isSpaced()
 	for {
 		limited.N = MaxRowBytes
 		cells, err := table.Read()

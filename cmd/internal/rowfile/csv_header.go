@@ -30,6 +30,11 @@ type header struct {
 	skipped        int // How many rows with text are above it.
 }
 
+// isSpaced reports whether the file has a space after each separator, as one that was typed may.
+func (h header) isSpaced() bool {
+	return h.separator != '\t' && len(h.cells) > 1 && !slices.ContainsFunc(h.cells[1:], func(cell string) bool { return !strings.HasPrefix(cell, " ") })
+}
+
 // findHeader returns the first row that names the time's column, under whichever
 // separator makes it do so. Every record has a time, so this guesses nothing.
 func (o CSVOptions) findHeader(start []byte) (header, error) {

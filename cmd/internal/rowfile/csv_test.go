@@ -43,6 +43,7 @@ func TestCSVReadsTheSameHoweverItWasSaved(t *testing.T) {
 		"by Windows":             "\ufeff" + strings.ReplaceAll(clean, "\n", "\r\n"),
 		"as Unicode text":        utf16,
 		"with semicolons":        "sep=;\n" + strings.ReplaceAll(clean, ",", ";"),
+		"with spaces":            strings.ReplaceAll(clean, ",", ", "),
 		"below a title":          "Sales; March, 2026\n,,,\n\n" + clean,
 		"with empty cells after": strings.ReplaceAll(clean, "\n", ",,\n") + ",,,,,\n\n",
 		"with a typed header":    strings.Replace(clean, "local_id,occurred_at,total,note\n007", "Local ID, Occurred-At ,TOTAL, note\n 007 ", 1),
