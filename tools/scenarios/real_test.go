@@ -31,7 +31,7 @@ type month struct {
 	Runs, Events, Steps int
 }
 
-// amounts are the summed fields of a till record.
+// amounts are the summed fields of a record.
 type amounts struct{ Total, Quantity json.Number }
 
 // expectedShop is what expected-shop.json says of them.

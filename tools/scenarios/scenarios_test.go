@@ -2,6 +2,7 @@ package scenarios
 
 import (
 	"maps"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -113,6 +114,21 @@ func TestTheServiceLearnsWhatIsStuckOnADevice(t *testing.T) {
 	reports := list[wire.DeviceReport](w.service, w.service.reader, "/v1/devices", "devices")
 	want := []wire.StuckReason{{Code: "invalid_total", Count: 1}}
 	if len(reports) != 1 || reports[0].Stuck != 1 || !slices.Equal(reports[0].Reasons, want) || !strings.HasPrefix(reports[0].OldestUnsentAt, "2026-02-27T11:02:11") {
+		t.Errorf("the service lists %+v", reports)
+	}
+}
+
+func TestTwoCopiesOfOneOutboxAreTwoDevices(t *testing.T) {
+	w := newWorld(t)
+	w.expect(w.device.send(sales(1, 1)), counts{Sent: 1})
+	copied := *w.device
+	copied.folder = t.TempDir()
+	must(t, os.CopyFS(copied.folder, os.DirFS(w.device.folder)))
+	for i, d := range []*device{w.device, &copied} {
+		w.expect(d.send(numbered(saleKind, i, i, `{"local_id":"bad-%d","occurred_at":"03/01/2026","total":1}`)), counts{Stuck: 1, Sent: 1})
+	}
+	reports := list[wire.DeviceReport](w.service, w.service.reader, "/v1/devices", "devices")
+	if len(reports) != 2 || reports[0].Stuck != 1 || reports[1].Stuck != 1 {
 		t.Errorf("the service lists %+v", reports)
 	}
 }
