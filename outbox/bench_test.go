@@ -70,16 +70,9 @@ type sink struct{ plainBytes, gzipBytes int }
 func (s *sink) RoundTrip(req *http.Request) (*http.Response, error) {
 	plain := must(io.ReadAll(must(gzip.NewReader(req.Body))))
 	s.plainBytes, s.gzipBytes = s.plainBytes+len(plain), s.gzipBytes+int(req.ContentLength)
-	var body map[string][]struct {
-		ID      string
-		LocalID string `json:"local_id"`
-	}
-	ok(json.Unmarshal(plain, &body))
-	ack := wire.Ack{Accepted: []string{}, Duplicates: []string{}, Rejected: []wire.Rejection{}, Retry: []string{}, Gaps: []wire.Gap{}}
-	for _, rows := range body {
-		for _, row := range rows {
-			ack.Received = append(ack.Received, row.ID+row.LocalID)
-		}
+	ack := wire.Ack{
+		Received: request{text: string(plain)}.ids(), Accepted: []string{}, Duplicates: []string{}, Rejected: []wire.Rejection{}, Retry: []string{},
+		Gaps: []wire.Gap{}, History: wire.History{Mark: "m", History: wire.HistoryHeld, Time: time.Now().UnixMilli()},
 	}
 	return &http.Response{StatusCode: http.StatusOK, Body: io.NopCloser(bytes.NewReader(must(json.Marshal(ack))))}, nil
 }
