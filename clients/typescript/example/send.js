@@ -23,11 +23,15 @@ const UNITS = { s: 1000, m: 60_000, h: 3_600_000 };
 
 /** @param {ReturnType<typeof readSettings>} settings */
 async function send({ db, kind, input, retryFor, url, token }) {
-  // A pass alone may open any file: the service takes no row under another owner's token.
-  const owner = input === undefined ? FIRST_TO_SIGN_IN : await ownerFor(url, token);
+  const owner = await ownerFor(url, token, input !== undefined);
   const database = new Database(db);
   database.pragma("journal_mode = WAL");
-  const outbox = await Outbox.open(sqliteStorage(database), { owner });
+  const storage = sqliteStorage(database);
+  const outbox = await Outbox.open(storage, { owner }).catch((error) => {
+    // A pass alone may open another owner's file. The service takes none of its rows, which then show as locked.
+    if (input === undefined && error.reason === "wrong-owner") return Outbox.open(storage, { owner: FIRST_TO_SIGN_IN });
+    throw error;
+  });
   const uploader = token ? new Uploader(outbox, { url, token }) : undefined;
   if (input !== undefined) await queue(outbox, kind, input);
 
@@ -47,11 +51,12 @@ async function send({ db, kind, input, retryFor, url, token }) {
  * Returns whose rows a token's holder adds. Only the service can tell that of an issuer's token.
  * @param {string} url
  * @param {string} token
+ * @param {boolean} isAdding is false for a pass alone, which asks the service by itself if it must.
  */
-async function ownerFor(url, token) {
+async function ownerFor(url, token, isAdding) {
   // The service will refuse a token that names nobody, so that is as good as none.
   const identity = await identityOf(token).catch(() => ({ owner: FIRST_TO_SIGN_IN }));
-  if (identity) return identity.owner;
+  if (identity || !isAdding) return identity?.owner ?? FIRST_TO_SIGN_IN;
   try {
     return (await askIdentity({ url, token })).owner;
   } catch (error) {

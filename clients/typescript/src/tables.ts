@@ -44,7 +44,7 @@ export class Tables {
   readonly isNew: boolean;
   /** True once something has been written. */
   changed = false;
-  /** The keys of the rows that were passed over, because their records are damaged. */
+  /** The keys of the rows that were passed over, because their records are damaged or gone. */
   readonly unreadable = new Set<number>();
 
   readonly #transaction: Transaction;
@@ -130,7 +130,13 @@ export class Tables {
 
   /** Yields the rows of a range of index entries. The caller may save each row that it is given. */
   async *scan(range: Range, firstPage?: number): AsyncGenerator<RowRecord> {
-    for await (const keys of this.keyPages(range, firstPage)) yield* await this.rows(keys.map(lastNumber));
+    for await (const entries of this.keyPages(range, firstPage)) {
+      const keys = entries.map(lastNumber);
+      const rows = await this.rows(keys);
+      // An index entry with no record is damage too.
+      if (rows.length < keys.length) for (const key of keys) if (!rows.some((row) => row.key === key)) this.unreadable.add(key);
+      yield* rows;
+    }
   }
 
   /** Returns the first rows of a range that pass a test. */

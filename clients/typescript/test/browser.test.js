@@ -112,6 +112,34 @@ function testUploading(browser) {
     assert.deepEqual([report.sent, (await service.sales()).length], [2, 2]);
   });
 
+  test("a tab that waits for a slow reply keeps the lock", patience, async (t) => {
+    const { site, service } = await newShop(t);
+    const slow = await openOutbox(t, browser, { site, service });
+    await slow.evaluate(() => {
+      const { setInterval } = globalThis;
+      globalThis.setInterval = (call, wait) => setInterval(call, wait / 100);
+    });
+    const stored = storeWithoutReply(service);
+    await slow.evaluate(() => uploader.step()); // The pass that began before the change is over.
+    await addSales(slow, "a", 1);
+    await stored;
+    const other = await openOutbox(t, browser, { site });
+    await other.evaluate(
+      ([url, token]) =>
+        new Promise((resolve) => {
+          const { setTimeout } = globalThis;
+          let deadlines = 0;
+          globalThis.setTimeout = (call, wait, ...rest) => {
+            if (wait === 10_000 && ++deadlines === 3) resolve(); // Each heartbeat puts the deadline off.
+            return setTimeout(call, wait, ...rest);
+          };
+          new lib.Uploader(outbox, { url, token }).sync();
+        }),
+      [service.url, service.token()],
+    );
+    assert.equal(service.uploads.length, 1);
+  });
+
   test("startUploading works in a service worker", patience, async (t) => {
     const { site, service } = await newShop(t);
     const page = await openOutbox(t, browser, { site });

@@ -13,9 +13,10 @@ const SEND = fileURLToPath(new URL("../example/send.js", import.meta.url));
 const SALE = '{"local_id":"a"}';
 
 function send(folder, input, env = {}) {
-  writeFileSync(join(folder, "input"), input);
+  const files = input ? ["input"] : [];
+  if (input) writeFileSync(join(folder, "input"), input);
   return new Promise((resolve) => {
-    execFile(process.execPath, [SEND, "--db", "till.db", "--kind", "sale", "input"], { cwd: folder, env }, (error, stdout, stderr) =>
+    execFile(process.execPath, [SEND, "--db", "till.db", "--kind", "sale", ...files], { cwd: folder, env }, (error, stdout, stderr) =>
       resolve({ status: error?.code ?? 0, stdout, stderr }),
     );
   });
@@ -29,6 +30,15 @@ test("a JSON array is named as the cause", async (t) => {
 test("with no token, rows are queued for the first to sign in", async (t) => {
   const { status, stdout } = await send(temporaryFolder(t), SALE);
   assert.deepEqual([status, JSON.parse(stdout)], [3, { pending: 1, stuck: 0, sent: 0 }]);
+});
+
+test("a pass gives a file with no owner its token's, even with no service", async (t) => {
+  const folder = temporaryFolder(t);
+  const url = await listen(t, (request, response) => response.destroy());
+  const sendAs = (account, input) => send(folder, input, { COUNTERFOIL_URL: url, COUNTERFOIL_TOKEN: sign({ account }) });
+  await send(folder, SALE);
+  assert.deepEqual([(await sendAs("acme")).status, (await sendAs("globex")).status], [3, 3]);
+  assert.match((await sendAs("globex", SALE)).stderr, /another account/);
 });
 
 test("an issuer's token queues nothing until the service has said whose it is", async (t) => {

@@ -83,6 +83,17 @@ describe("stored data", () => {
     assert.deepEqual([[...device.service.held], await outbox.counts()], [["c", "a"], { pending: 0, stuck: 1, sent: 2 }]);
   });
 
+  test("a row whose record is gone is parked, and a discarded one stays discarded", async () => {
+    const { outbox, uploader, database, service } = await newDevice();
+    await outbox.addAll(["a", "b", "c"].map((id) => ["sale", sale(id)]));
+    await outbox.discard(2, "a test");
+    database.exec("DELETE FROM counterfoil_items WHERE key IN ('row/a1', 'row/a2')");
+    await uploader.step();
+    assert.deepEqual([await outbox.counts(), await outbox.retryAll()], [{ pending: 0, stuck: 1, sent: 1 }, 1]);
+    await uploader.step();
+    assert.deepEqual([[...service.held], (await outbox.rows("discarded"))[0].id], [["c", "a"], "b"]);
+  });
+
   test("losing the uploader's state loses no row", async () => {
     const device = await newDevice();
     await device.outbox.add("sale", sale("a"));
