@@ -89,8 +89,8 @@ Parameters:
   WebhookTypes:
     Type: String
     Default: ""
-    AllowedPattern: '[ ,]*((run\.(finished|flagged)|(sale|movement)\.(received|voided)|device\.stuck|month\.final)([ ,]+|$))*'
-    ConstraintDescription: must list some of run.finished, run.flagged, sale.received, sale.voided, movement.received, movement.voided, device.stuck and month.final
+    AllowedPattern: '[ ,]*((run\.(finished|flagged)|(sale|movement|record)\.(received|voided)|device\.stuck|month\.final)([ ,]+|$))*'
+    ConstraintDescription: must list some of run.finished, run.flagged, sale.received, sale.voided, movement.received, movement.voided, record.received, record.voided, device.stuck and month.final
     Description: The types of webhook to send, with commas between. Empty means all.
   WebhookRate:
     Type: Number
@@ -446,6 +446,9 @@ Resources:
         Movements:
           Type: HttpApi
           Properties: {ApiId: !Ref Api, Method: POST, Path: "/v1/stock-movements:push"}
+        Records:
+          Type: HttpApi
+          Properties: {ApiId: !Ref Api, Method: POST, Path: "/v1/records:push"}
         WhoAmI:
           Type: HttpApi
           Properties: {ApiId: !Ref Api, Method: GET, Path: "/v1/whoami"}
@@ -462,6 +465,9 @@ Resources:
         MovementsPreflight:
           Type: HttpApi
           Properties: {ApiId: !Ref Api, Method: OPTIONS, Path: "/v1/stock-movements:push"}
+        RecordsPreflight:
+          Type: HttpApi
+          Properties: {ApiId: !Ref Api, Method: OPTIONS, Path: "/v1/records:push"}
         WhoAmIPreflight:
           Type: HttpApi
           Properties: {ApiId: !Ref Api, Method: OPTIONS, Path: "/v1/whoami"}

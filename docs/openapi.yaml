@@ -143,6 +143,39 @@ paths:
                 - $ref: "#/components/schemas/Sale"
       responses: *acknowledged
 
+  /v1/records:push:
+    post:
+      operationId: pushRecords
+      summary: Upload records of any kind
+      description: A kind that is not declared is a 404 with the code unknown_kind.
+      tags: [Records]
+      parameters:
+        - $ref: "#/components/parameters/kind"
+        - $ref: "#/components/parameters/partial"
+        - $ref: "#/components/parameters/owner"
+        - $ref: "#/components/parameters/account"
+        - $ref: "#/components/parameters/branch"
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [records]
+              properties:
+                records:
+                  type: array
+                  maxItems: 200
+                  items:
+                    type: object
+                    required: [local_id, occurred_at]
+                    additionalProperties: true
+                    properties:
+                      local_id: {$ref: "#/components/schemas/LocalId"}
+                      occurred_at: {$ref: "#/components/schemas/DeviceTime"}
+                marks: {$ref: "#/components/schemas/Marks"}
+      responses: *acknowledged
+
   /v1/stock-movements:push:
     post:
       operationId: pushMovements
@@ -389,6 +422,39 @@ paths:
         "200": {$ref: "#/components/responses/ExportedRecords"}
         default: {$ref: "#/components/responses/Error"}
 
+  /v1/export/records:
+    get:
+      operationId: exportRecords
+      summary: Read the records of one kind, of every branch, by arrival
+      tags: [Export]
+      parameters:
+        - $ref: "#/components/parameters/kind"
+        - $ref: "#/components/parameters/account"
+        - $ref: "#/components/parameters/onlyBranch"
+        - $ref: "#/components/parameters/since"
+        - $ref: "#/components/parameters/until"
+        - $ref: "#/components/parameters/longLimit"
+        - $ref: "#/components/parameters/cursor"
+      responses:
+        "200": {$ref: "#/components/responses/ExportedRecords"}
+        default: {$ref: "#/components/responses/Error"}
+
+  /v1/accounts/export/records:
+    get:
+      operationId: exportAllRecords
+      summary: Read every account's records of one kind by arrival
+      tags: [Export]
+      parameters:
+        - $ref: "#/components/parameters/kind"
+        - $ref: "#/components/parameters/onlyBranch"
+        - $ref: "#/components/parameters/since"
+        - $ref: "#/components/parameters/until"
+        - $ref: "#/components/parameters/longLimit"
+        - $ref: "#/components/parameters/cursor"
+      responses:
+        "200": {$ref: "#/components/responses/ExportedRecords"}
+        default: {$ref: "#/components/responses/Error"}
+
   /v1/accounts/export/events:
     get:
       operationId: exportAllEvents
@@ -477,6 +543,194 @@ paths:
               schema: {$ref: "#/components/schemas/Flag"}
         default: {$ref: "#/components/responses/Error"}
 
+  /v1/kinds:
+    get:
+      operationId: listKinds
+      summary: List the kinds of record
+      tags: [Records]
+      responses:
+        "200":
+          description: Every kind, by name.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [kinds]
+                properties:
+                  kinds:
+                    type: array
+                    items:
+                      type: object
+                      required: [name, schema]
+                      properties:
+                        name: {$ref: "#/components/schemas/Name"}
+                        schema: {description: Null if it has none., nullable: true}
+        default: {$ref: "#/components/responses/Error"}
+
+  /v1/kinds/{name}:
+    put:
+      operationId: putKind
+      summary: Declare a kind of record, or change its schema
+      tags: [Records]
+      parameters:
+        - $ref: "#/components/parameters/name"
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              properties:
+                schema: {type: object, description: JSON Schema 2020-12.}
+      responses:
+        "204": {description: The kind is declared.}
+        default: {$ref: "#/components/responses/Error"}
+
+  /v1/records:
+    get:
+      operationId: listRecords
+      summary: List a branch's records of one kind
+      description: In order of arrival, with from or to in order of occurred_at, or with local_id or prefix in order of id.
+      tags: [Records]
+      parameters:
+        - $ref: "#/components/parameters/kind"
+        - $ref: "#/components/parameters/account"
+        - $ref: "#/components/parameters/branch"
+        - $ref: "#/components/parameters/limit"
+        - $ref: "#/components/parameters/cursor"
+        - $ref: "#/components/parameters/arrivals"
+        - $ref: "#/components/parameters/since"
+        - $ref: "#/components/parameters/localId"
+        - $ref: "#/components/parameters/prefix"
+        - $ref: "#/components/parameters/fromDate"
+        - $ref: "#/components/parameters/toDate"
+        - $ref: "#/components/parameters/tz"
+      responses:
+        "200":
+          description: A page of records.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [records, voided]
+                properties:
+                  records: {type: array, items: {$ref: "#/components/schemas/Record"}}
+                  voided:
+                    description: The local_id of each record on this page that the owner voided.
+                    type: array
+                    items: {$ref: "#/components/schemas/LocalId"}
+                  partial: {$ref: "#/components/schemas/Partial"}
+                  nextCursor: {type: string}
+        default: {$ref: "#/components/responses/Error"}
+
+  /v1/records:void:
+    post:
+      operationId: voidRecord
+      summary: Mark a record as not counting
+      tags: [Records]
+      parameters:
+        - $ref: "#/components/parameters/kind"
+        - $ref: "#/components/parameters/account"
+        - $ref: "#/components/parameters/branch"
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [local_id]
+              properties:
+                local_id: {$ref: "#/components/schemas/LocalId"}
+                note: {type: string, maxLength: 1000}
+      responses:
+        "200":
+          description: The record as it now lists. The first void stands.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Record"}
+        default: {$ref: "#/components/responses/Error"}
+
+  /v1/meters:
+    get:
+      operationId: listMeters
+      summary: List the declared meters
+      tags: [Meters]
+      responses:
+        "200":
+          description: Every declared meter, by name.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [meters]
+                properties:
+                  meters: {type: array, items: {$ref: "#/components/schemas/Meter"}}
+        default: {$ref: "#/components/responses/Error"}
+
+  /v1/meters/{name}:
+    parameters:
+      - $ref: "#/components/parameters/name"
+    put:
+      operationId: putMeter
+      summary: Declare or change a meter
+      tags: [Meters]
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/Meter"}
+      responses:
+        "204": {description: The meter is declared. What is already stored is counted in the background.}
+        default: {$ref: "#/components/responses/Error"}
+    delete:
+      operationId: deleteMeter
+      summary: Delete a meter and its figures
+      tags: [Meters]
+      responses:
+        "204": {description: The meter is gone.}
+        default: {$ref: "#/components/responses/Error"}
+
+  /v1/meters/{name}/rows:
+    get:
+      operationId: readMeter
+      summary: Read one account's figures of a meter
+      tags: [Meters]
+      parameters:
+        - $ref: "#/components/parameters/name"
+        - $ref: "#/components/parameters/account"
+        - $ref: "#/components/parameters/onlyBranch"
+        - $ref: "#/components/parameters/fromDate"
+        - $ref: "#/components/parameters/toDate"
+        - $ref: "#/components/parameters/tz"
+        - $ref: "#/components/parameters/dayStart"
+        - $ref: "#/components/parameters/window"
+        - $ref: "#/components/parameters/by"
+        - $ref: "#/components/parameters/longLimit"
+        - $ref: "#/components/parameters/cursor"
+      responses:
+        "200": {$ref: "#/components/responses/MeterRows"}
+        default: {$ref: "#/components/responses/Error"}
+
+  /v1/accounts/meters/{name}/rows:
+    get:
+      operationId: readAllMeters
+      summary: Read every account's figures of a meter
+      tags: [Meters]
+      parameters:
+        - $ref: "#/components/parameters/name"
+        - $ref: "#/components/parameters/fromDate"
+        - $ref: "#/components/parameters/toDate"
+        - $ref: "#/components/parameters/tz"
+        - $ref: "#/components/parameters/dayStart"
+        - $ref: "#/components/parameters/window"
+        - $ref: "#/components/parameters/by"
+        - $ref: "#/components/parameters/longLimit"
+        - $ref: "#/components/parameters/cursor"
+      responses:
+        "200": {$ref: "#/components/responses/MeterRows"}
+        default: {$ref: "#/components/responses/Error"}
+
   /v1/sales:
     get:
       operationId: listSales
@@ -490,6 +744,8 @@ paths:
         - $ref: "#/components/parameters/cursor"
         - $ref: "#/components/parameters/arrivals"
         - $ref: "#/components/parameters/since"
+        - $ref: "#/components/parameters/localId"
+        - $ref: "#/components/parameters/prefix"
         - $ref: "#/components/parameters/fromDate"
         - $ref: "#/components/parameters/toDate"
         - $ref: "#/components/parameters/tz"
@@ -524,6 +780,8 @@ paths:
         - $ref: "#/components/parameters/cursor"
         - $ref: "#/components/parameters/arrivals"
         - $ref: "#/components/parameters/since"
+        - $ref: "#/components/parameters/localId"
+        - $ref: "#/components/parameters/prefix"
         - $ref: "#/components/parameters/productId"
         - $ref: "#/components/parameters/fromDate"
         - $ref: "#/components/parameters/toDate"
@@ -920,6 +1178,13 @@ components:
     fromDate: {name: from, in: query, description: "The first day, in the zone tz.", schema: {type: string, format: date}}
     toDate: {name: to, in: query, description: "The last day, included.", schema: {type: string, format: date}}
     tz: {name: tz, in: query, description: An IANA time zone., schema: {type: string, default: UTC, example: Asia/Bangkok}}
+    kind: {name: kind, in: query, required: true, description: A kind of record., schema: {$ref: "#/components/schemas/Name"}}
+    name: {name: name, in: path, required: true, schema: {$ref: "#/components/schemas/Name"}}
+    localId: {name: local_id, in: query, description: One record., schema: {type: string}}
+    prefix: {name: prefix, in: query, description: The start of a local_id., schema: {type: string}}
+    dayStart: {name: dayStart, in: query, description: "When a day begins, in quarter-hours.", schema: {type: string, default: "00:00", example: "04:00"}}
+    window: {name: window, in: query, schema: {type: string, enum: [hour, day, month, all], default: all}}
+    by: {name: by, in: query, description: "Some of the meter's paths with commas between, or none. The default is all of them.", schema: {type: string}}
     productId: {name: product_id, in: query, description: One product., schema: {type: string, maxLength: 128}}
     cursor: {name: cursor, in: query, description: The nextCursor of the page before., schema: {type: string}}
     arrivals: {name: arrivals, in: query, description: Add the time at which the service stored each item., schema: {type: boolean}}
@@ -948,6 +1213,34 @@ components:
             properties:
               devices: {type: array, items: {$ref: "#/components/schemas/Device"}}
               unreadable: {type: array, description: The ids of devices whose stored report cannot be read., items: {type: string}}
+              nextCursor: {type: string}
+    MeterRows:
+      description: A page of rows, in order of account, period and group. One with nothing counted is left out.
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [rows, final]
+            properties:
+              rows:
+                type: array
+                items:
+                  type: object
+                  required: [group, count, value]
+                  properties:
+                    account: {type: string}
+                    period: {type: string, example: "2026-03-01"}
+                    group: {type: object, additionalProperties: {type: string, nullable: true}}
+                    count: {$ref: "#/components/schemas/Count"}
+                    skipped: {$ref: "#/components/schemas/Count"}
+                    value: {type: string, nullable: true, description: "A decimal number, or null if every row was skipped."}
+                    percentiles:
+                      type: object
+                      required: [p50, p95, p99]
+                      properties: {p50: {type: string}, p95: {type: string}, p99: {type: string}}
+              final: {type: boolean, description: The answer will never change.}
+              partial: {type: boolean, description: What was stored before the meter was declared is still being counted.}
+              overflow: {type: boolean, description: A row is past the limit on groups or unique values.}
               nextCursor: {type: string}
     ExportedEvents:
       description: A page of events, in no useful order. Erased and expired ones are left out.
@@ -978,7 +1271,7 @@ components:
               percent: {type: integer, minimum: 0, maximum: 100, description: About how much of the window has been read.}
               nextCursor: {type: string}
     ExportedRecords:
-      description: A page of till records, by account, branch and arrival. Erased ones are left out.
+      description: A page of records, by account, branch and arrival. Erased ones are left out.
       content:
         application/json:
           schema:
@@ -1002,7 +1295,7 @@ components:
                         by: {type: string}
                         note: {type: string}
                         at: {$ref: "#/components/schemas/Time"}
-                    record: {type: object, description: As the till sent it.}
+                    record: {type: object, description: As the device sent it.}
               damaged: *leftOut
               nextCursor: {type: string}
     Error:
@@ -1198,7 +1491,7 @@ components:
       properties:
         date: {type: string, format: date}
         branch: {type: string}
-        currency: {type: string, pattern: '^([A-Z]{3})?$'}
+        currency: {type: string, description: "The label that the sales gave, trimmed and in upper case."}
         receipts: {$ref: "#/components/schemas/Count"}
         total: {$ref: "#/components/schemas/Sum"}
         refunds: {$ref: "#/components/schemas/Sum"}
@@ -1235,6 +1528,23 @@ components:
         received_at: {$ref: "#/components/schemas/Time"}
         erased: {type: boolean, description: Only its key is left.}
         damaged: {type: boolean, description: It cannot be read.}
+
+    Name: {type: string, pattern: "^[a-z][a-z0-9-]{0,39}$", example: inspection}
+    Meter:
+      description: meters.md says what each field means.
+      type: object
+      required: [source, aggregate]
+      properties:
+        name: {type: string, readOnly: true}
+        source: {$ref: "#/components/schemas/Name"}
+        where: {type: object, additionalProperties: true}
+        each: {type: string}
+        aggregate: {type: string, enum: [count, sum, avg, min, max, unique, latest, percentiles]}
+        value: {type: string}
+        times: {type: string}
+        by: {type: array, maxItems: 4, items: {type: string}}
+        time: {type: string, enum: [occurred, received]}
+        partial: {type: boolean, readOnly: true}
 
     DeviceState: {type: string, enum: [stuck, silent, ok]}
     UnsentRows:

@@ -23,10 +23,10 @@ import (
 	"github.com/counterfoil/counterfoil/bench/workload"
 	"github.com/counterfoil/counterfoil/shared/aws/bucket"
 	"github.com/counterfoil/counterfoil/shared/aws/dynamo"
+	till "github.com/counterfoil/counterfoil/shared/records"
 	"github.com/counterfoil/counterfoil/shared/runs/usage"
 	"github.com/counterfoil/counterfoil/shared/runs/views"
 	"github.com/counterfoil/counterfoil/shared/store/codec"
-	"github.com/counterfoil/counterfoil/shared/till"
 )
 
 const (

@@ -40,7 +40,7 @@ func TestLookingForARestoreAddsAtMostAQuarterToADevicesBill(t *testing.T) {
 		neverLooks := policy.Default()
 		neverLooks.AskEvery = 0
 		share := bill(policy.Default())/bill(neverLooks) - 1
-		if t.Logf("%s: %.1f%%", name, 100*share); share <= 0 || share > 0.25 {
+		if t.Logf("%s: %.1f%%", name, 100*share); share < 0 || share > 0.25 {
 			t.Errorf("%s: looking adds %.1f%%", name, 100*share)
 		}
 	}

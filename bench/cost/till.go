@@ -14,10 +14,10 @@ import (
 	"github.com/counterfoil/counterfoil/bench/process"
 	"github.com/counterfoil/counterfoil/bench/workload"
 	"github.com/counterfoil/counterfoil/shared/deps"
+	till "github.com/counterfoil/counterfoil/shared/records"
 	"github.com/counterfoil/counterfoil/shared/request/decode"
 	"github.com/counterfoil/counterfoil/shared/service"
 	"github.com/counterfoil/counterfoil/shared/store"
-	"github.com/counterfoil/counterfoil/shared/till"
 	"github.com/counterfoil/counterfoil/shared/wire"
 )
 

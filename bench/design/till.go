@@ -12,12 +12,12 @@ import (
 
 	"github.com/counterfoil/counterfoil/bench/device"
 	"github.com/counterfoil/counterfoil/shared/deps"
+	"github.com/counterfoil/counterfoil/shared/meter/amount"
 	"github.com/counterfoil/counterfoil/shared/rawjson"
 	"github.com/counterfoil/counterfoil/shared/request/decode"
 	"github.com/counterfoil/counterfoil/shared/service"
 	"github.com/counterfoil/counterfoil/shared/store"
 	"github.com/counterfoil/counterfoil/shared/store/codec"
-	"github.com/counterfoil/counterfoil/shared/till/amount"
 	"github.com/counterfoil/counterfoil/shared/wire"
 )
 
@@ -97,7 +97,7 @@ func recordTransaction(r decode.Record, facts decode.TillFacts, arrived time.Tim
 		Partition: store.Join("pointer", device.Account, facts.ProductID), Sort: store.Join(wire.FormatTime(facts.OccurredAt), r.LocalID),
 	}, struct{}{})
 	counted := cmp.Or(facts.ProductID, wire.FormatTime(facts.OccurredAt.Truncate(15*time.Minute))+facts.Currency)
-	value, _ := amount.Parse(facts.Amount)
+	value, _ := amount.ParseMoney(facts.Amount)
 	return store.Tx{
 		Puts: []store.Put{{Item: record, If: store.Absent}, {Item: pointer, If: store.Any}},
 		Adds: []store.Add{{

@@ -44,7 +44,7 @@ func rebuildDerived(cmd *cobra.Command, j *janitor.Janitor, asJSON bool) error {
 		return err
 	}
 	report := task.Report
-	return printOutcome(cmd, asJSON, report, "Summaries, usage and flags are rebuilt. So are takings and stock.", report.Problems, "what is named above could not be rebuilt; everything else was")
+	return printOutcome(cmd, asJSON, report, "Summaries, flags and the figures of every meter are rebuilt.", report.Problems, "what is named above could not be rebuilt; everything else was")
 }
 
 func compareDerived(cmd *cobra.Command, j *janitor.Janitor, asJSON bool) error {
@@ -55,7 +55,10 @@ func compareDerived(cmd *cobra.Command, j *janitor.Janitor, asJSON bool) error {
 	check := task.Check
 	sentence := fmt.Sprintf("Runs compared: %d. Not derived yet: %d. Differences: %d.", check.Runs, check.Lagging, len(check.Differences))
 	if check.Records > 0 {
-		sentence = fmt.Sprintf("Till records compared: %d. Not counted yet: %d. %s", check.Records, check.Uncounted, sentence)
+		sentence = fmt.Sprintf("Records compared: %d. Not counted yet: %d. %s", check.Records, check.Uncounted, sentence)
+	}
+	if check.Busy > 0 {
+		sentence += fmt.Sprintf(" Accounts or branches whose figures could not be compared, since they changed meanwhile or have a damaged row: %d.", check.Busy)
 	}
 	return printOutcome(cmd, asJSON, check, sentence, check.Differences, "derived state differs from the raw events or records; `counterfoil rebuild` recomputes it")
 }

@@ -11,8 +11,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/counterfoil/counterfoil/cmd/internal/apiclient"
+	"github.com/counterfoil/counterfoil/shared/meter/period"
 	"github.com/counterfoil/counterfoil/shared/spreadsheet"
-	"github.com/counterfoil/counterfoil/shared/till/period"
 )
 
 // shopOptions holds the flags that takings and stock share.

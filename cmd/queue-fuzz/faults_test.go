@@ -55,21 +55,34 @@ var faults = []fault{
 	},
 	{
 		"count usage outside the transaction", "shared/runs/derive/commit.go",
-		`	return d.Table.Transact(ctx, transaction(gen, jobs))`,
-		`	tx := transaction(gen, jobs)
-		err := d.Table.Transact(ctx, store.Tx{Puts: tx.Puts, Deletes: tx.Deletes})
-		if err == nil && len(tx.Adds) > 0 { err = d.Table.Transact(ctx, store.Tx{Adds: tx.Adds}) }
-		return err`,
+		`	if err := d.post(ctx, gen, t.jobs[0].Run.Account, shard, change, &tx); err != nil {`,
+		`	if err := d.Table.Transact(ctx, tx); err != nil { return err }
+		tx = store.Tx{}
+		if err := d.post(ctx, gen, t.jobs[0].Run.Account, shard, change, &tx); err != nil || len(tx.Puts) == 0 {`,
 	},
 	{
-		"count till records outside their transaction", "shared/till/commit.go",
-		`			err := s.Table.Transact(ctx, transactions[i].writes((firstShard+lane)%counterShards))`,
-		`			tx := transactions[i].writes((firstShard + lane) % counterShards)
-			err := s.Table.Transact(ctx, store.Tx{Puts: tx.Puts, Deletes: tx.Deletes})
-			if err == nil && len(tx.Adds) > 0 { err = s.Table.Transact(ctx, store.Tx{Adds: tx.Adds}) }`,
+		"count records outside their transaction", "shared/records/commit.go",
+		`	enrolled := false //`,
+		`	if err := s.Table.Transact(ctx, tx); err != nil { return err }
+		tx = store.Tx{}
+		enrolled := false //`,
 	},
 	{
-		"round half up", "shared/till/amount/parse.go",
+		"read a delta that the pages include", "shared/meter/ledger/read.go",
+		`if rootErr == nil && rev != before.rootRev {`, `if false && rev != before.rootRev {`,
+	},
+	{
+		"fold pages without their root", "shared/meter/ledger/fold.go",
+		`	tx.Puts = append(tx.Puts, store.Put{Item: item, If: rev})`,
+		`	if len(tx.Puts)+len(tx.Deletes) > 0 { if err := f.Table.Transact(ctx, tx); err != nil { return rev, err } }
+		tx = store.Tx{Puts: []store.Put{{Item: item, If: rev}}}`,
+	},
+	{
+		"end a backfill without the stored records", "shared/janitor/count.go",
+		`p.shop().Count(ctx, c, keys)`, `p.shop().Count(ctx, c, keys[:len(keys)/2])`,
+	},
+	{
+		"round half up", "shared/meter/amount/parse.go",
 		`dropped == "5" && n.Bit(0) == 1`, `dropped == "5"`,
 	},
 	{

@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/counterfoil/counterfoil/shared/catalog"
 	"github.com/counterfoil/counterfoil/shared/metrics"
 	"github.com/counterfoil/counterfoil/shared/notice"
 	"github.com/counterfoil/counterfoil/shared/store"
@@ -35,6 +36,8 @@ type Deps struct {
 	// the janitor's passes have agreed with it for this long, and each upload
 	// checks the clock first. Zero trusts the clock, as on AWS.
 	ConfirmClockAfter time.Duration
+	// CatalogCache is shared by all that one process does.
+	CatalogCache *catalog.Cache
 	// Notices lists the types of webhook to write notices for. Empty is off.
 	Notices notice.Types
 	// NoticeWaker wakes the webhook sender. Table does so by itself after it has stored a notice.
@@ -55,10 +58,18 @@ func (d Deps) WithDefaults() Deps {
 	if d.NoticeWaker == nil {
 		d.NoticeWaker = notice.NoSender{}
 	}
+	if d.CatalogCache == nil {
+		d.CatalogCache = &catalog.Cache{}
+	}
 	if d.Concurrency <= 0 {
 		d.Concurrency = defaultConcurrency
 	}
 	return d
+}
+
+// Catalog returns the reader of the declared kinds and meters.
+func (d Deps) Catalog() catalog.Reader {
+	return catalog.Reader{Cache: d.CatalogCache, Table: d.Table, Now: d.Now}
 }
 
 // Each calls do for 0 to n-1, side by side. One call's failure stops no other.

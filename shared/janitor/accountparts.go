@@ -26,16 +26,15 @@ type accountPart struct {
 
 // accountParts lists all that an account's erasure removes. Parts may be added or reordered.
 func (p *pass) accountParts() []accountPart {
-	tills := p.tills()
+	held := p.shop()
 	return []accountPart{
 		{"listed-runs", p.eraseListedRuns},
 		{"lagging-runs", p.eraseLaggingRuns},
 		{"stray-runs", p.eraseStrayRuns},
-		{"till-records", tills.Erase},
-		{"voids", tills.EraseVoids},
-		{"shop-figures", tills.EraseFigures},
+		{"till-records", held.Erase},
+		{"voids", held.EraseVoids},
 		{"devices", devices.Store{Deps: p.Deps}.Erase},
-		{"products", tills.EraseProducts},
+		{"products", held.EraseProducts},
 	}
 }
 

@@ -9,24 +9,26 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/counterfoil/counterfoil/shared/catalog"
 	"github.com/counterfoil/counterfoil/shared/runs/views"
 	"github.com/counterfoil/counterfoil/shared/store"
 )
 
 // Check is the progress and result of `rebuild --check`, which compares derived
-// state with what the raw events and till records give, and writes nothing. Its
+// state with what the raw events and records give, and writes nothing. Its
 // zero value starts one, and it can be saved as JSON between steps.
 //
 // A check scans the table. It folds each run afresh and compares the summary
-// (checkruns.go), and adds the runs up to compare each account's usage counters
-// (checkusage.go). Those sums must fit in a saved Check, so with very many
+// (checkruns.go), and adds the runs and records up to compare each ledger
+// (checkledgers.go). Those sums must fit in a saved Check, so with very many
 // accounts it scans once for each group of them.
 type Check struct {
 	Done        bool      `json:"done"`
 	Runs        int       `json:"runs"`        // Compared.
 	Lagging     int       `json:"lagging"`     // Of those, how many derive has yet to catch up with.
-	Records     int       `json:"records"`     // Sales and stock movements compared.
-	Uncounted   int       `json:"uncounted"`   // Of those, how many an upgrade has yet to count.
+	Records     int       `json:"records"`     // Compared.
+	Uncounted   int       `json:"uncounted"`   // Of those, how many the janitor has yet to add to a meter.
+	Busy        int       `json:"busy"`        // Accounts and branches whose figures changed meanwhile, and so were not compared.
 	Differences []Problem `json:"differences"` // The first 100.
 
 	Place *checkPlace `json:"place,omitempty"`
@@ -35,12 +37,11 @@ type Check struct {
 // checkPlace is where a check goes on from.
 type checkPlace struct {
 	Generation views.Generation `json:"generation"` // The one being compared.
+	Catalog    catalog.Version  `json:"catalog"`
 	// Settled is the janitor's watermark. A slot that arrived before it must have been derived.
 	Settled int64        `json:"settled"`
 	Scanned store.Key    `json:"scanned"` // The last key of the scan so far.
 	Group   accountGroup `json:"group"`
-	// Rescanning is set after the first scan of the table, which alone compares the shop's figures.
-	Rescanning bool `json:"rescanning"`
 }
 
 // plainPlace is a checkPlace without its JSON methods.
@@ -94,25 +95,29 @@ func (j *Janitor) Check(ctx context.Context, c *Check) error {
 	if err != nil {
 		return fmt.Errorf("scan the table: %w", err)
 	}
-	if !c.Place.Rescanning {
-		if err := j.checkShop(ctx, c, page.Items); err != nil {
-			return err
-		}
+	cat, err := j.Catalog().Current(ctx)
+	if err == nil {
+		err = j.checkRecords(ctx, c, cat, page.Items)
 	}
-	if err = j.checkRuns(ctx, c, page.Items); err == nil && !page.More {
-		err = j.checkCounters(ctx, c)
+	if err == nil {
+		err = j.checkRuns(ctx, c, cat, page.Items)
+	}
+	if err == nil && !page.More {
+		err = j.checkLedgers(ctx, c, cat)
 	}
 	gens, gensErr := views.ReadGenerations(ctx, j.Table)
+	now, catalogErr := j.Catalog().Current(ctx)
 	switch {
-	case err != nil || gensErr != nil:
-		return cmp.Or(err, gensErr)
-	case gens.Live != c.Place.Generation: // A rebuild has replaced what was being compared.
-		*c = Check{}
+	case gensErr != nil || catalogErr != nil:
+		return cmp.Or(gensErr, catalogErr)
+	case gens.Live != c.Place.Generation || now.Version != c.Place.Catalog: // What was being compared has been replaced.
+		*c, err = Check{}, nil
+	case err != nil:
 	case page.More:
 		c.Place.Scanned = page.Items[len(page.Items)-1].Key
 	case c.Place.Group.Through != "": // More accounts follow this group.
-		c.Place.Scanned, c.Place.Rescanning = store.Key{}, true
-		c.Place.Group, err = j.readGroup(ctx, gens.Live, c.Place.Group.Through)
+		c.Place.Scanned = store.Key{}
+		c.Place.Group, err = j.readGroup(ctx, cat, gens.Live, c.Place.Group.Through)
 	default:
 		c.Done, c.Place = true, nil
 	}
@@ -128,10 +133,14 @@ func (j *Janitor) startCheck(ctx context.Context, c *Check) error {
 	if err != nil {
 		return err
 	}
-	first, err := j.readGroup(ctx, gens.Live, "")
+	cat, err := j.Catalog().Current(ctx)
 	if err != nil {
 		return err
 	}
-	*c = Check{Differences: []Problem{}, Place: &checkPlace{Generation: gens.Live, Settled: settled.UnixMilli(), Group: first}}
+	first, err := j.readGroup(ctx, cat, gens.Live, "")
+	if err != nil {
+		return err
+	}
+	*c = Check{Differences: []Problem{}, Place: &checkPlace{Generation: gens.Live, Catalog: cat.Version, Settled: settled.UnixMilli(), Group: first}}
 	return nil
 }

@@ -5,8 +5,9 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/counterfoil/counterfoil/shared/catalog"
+	"github.com/counterfoil/counterfoil/shared/meter/tally"
 	"github.com/counterfoil/counterfoil/shared/runs/runlog"
-	"github.com/counterfoil/counterfoil/shared/runs/usage"
 	"github.com/counterfoil/counterfoil/shared/runs/views"
 	"github.com/counterfoil/counterfoil/shared/store"
 )
@@ -14,20 +15,21 @@ import (
 // runResult is what comparing one run found.
 type runResult struct {
 	run        store.Run
-	tally      usage.Tally // The usage that its events give, as far as its summary has come.
+	counts     tally.Tally // What its events give, as far as its summary has come.
+	unknown    bool        // What it has added to the ledger cannot be worked out.
 	lagging    bool        // Its log goes on past its summary.
 	difference string      // Empty if there is none.
 }
 
-// checkRuns compares the runs that a page of the scan meets, and adds their usage to the group's sums.
-func (j *Janitor) checkRuns(ctx context.Context, c *Check, items []store.Item) error {
+// checkRuns compares the runs that a page of the scan meets, and adds them to the group's sums.
+func (j *Janitor) checkRuns(ctx context.Context, c *Check, cat *catalog.Catalog, items []store.Item) error {
 	results := make([]*runResult, len(items))
 	errs := j.Each(len(items), func(i int) (err error) {
 		key := items[i].Key
 		if run, n, isSlot := runlog.ParseKey(key); isSlot && n == 0 {
-			results[i], err = j.checkRun(ctx, c.Place, run, false)
+			results[i], err = j.checkRun(ctx, cat, c.Place, run, false)
 		} else if run, isSummary := views.RunOf(key); isSummary && key.Sort == c.Place.Generation.String() {
-			results[i], err = j.checkRun(ctx, c.Place, run, true)
+			results[i], err = j.checkRun(ctx, cat, c.Place, run, true)
 		}
 		return err
 	})
@@ -39,7 +41,10 @@ func (j *Janitor) checkRuns(ctx context.Context, c *Check, items []store.Item) e
 			continue
 		}
 		c.Runs++
-		c.Place.Group.add(result.run.Account, result.tally)
+		l := c.Place.Generation.Ledger(result.run.Account)
+		if c.Place.Group.add(l, result.counts); result.unknown {
+			c.Place.Group.of(l).Unknown = true
+		}
 		if result.lagging {
 			c.Lagging++
 		}
@@ -53,7 +58,7 @@ func (j *Janitor) checkRuns(ctx context.Context, c *Check, items []store.Item) e
 // checkRun compares one run, or returns nil if this is not the place to do so.
 // The scan meets a run twice, at its summary and at its first slot. It is
 // compared at its summary, or at its first slot if it has no summary.
-func (j *Janitor) checkRun(ctx context.Context, place *checkPlace, name store.Run, atSummary bool) (*runResult, error) {
+func (j *Janitor) checkRun(ctx context.Context, cat *catalog.Catalog, place *checkPlace, name store.Run, atSummary bool) (*runResult, error) {
 	if !place.Group.holds(name.Account) {
 		return nil, nil
 	}
@@ -72,9 +77,9 @@ func (j *Janitor) checkRun(ctx context.Context, place *checkPlace, name store.Ru
 		if hasSummary := stored.Rev != store.Absent; hasSummary != atSummary {
 			return nil, nil
 		}
-		result, err = j.compare(ctx, place, stored)
+		result, err = j.compare(ctx, cat, place, stored)
 		if store.Unreadable(err) {
-			result.tally, result.difference, err = stored.Ledger, err.Error(), nil
+			result.unknown, result.difference, err = true, err.Error(), nil
 		}
 		if err != nil || result.difference == "" {
 			return result, err
@@ -84,13 +89,13 @@ func (j *Janitor) checkRun(ctx context.Context, place *checkPlace, name store.Ru
 }
 
 // compare folds a run's log afresh and compares the stored summary with that. It always returns a result.
-func (j *Janitor) compare(ctx context.Context, place *checkPlace, stored views.Run) (*runResult, error) {
+func (j *Janitor) compare(ctx context.Context, cat *catalog.Catalog, place *checkPlace, stored views.Run) (*runResult, error) {
 	result := &runResult{run: stored.Name}
-	tally, same, err := j.Deriver.Recompute(ctx, stored)
+	fresh, err := j.Deriver.Recompute(ctx, cat, stored)
 	if err = cmp.Or(stored.Err, err); err != nil {
 		return result, err
 	}
-	result.tally = tally
+	result.counts, result.unknown = fresh.Counts, fresh.Replaying
 	dropPending := false
 	reader := &runlog.Reader{Table: j.Table, Run: stored.Name}
 	for underived, err := range reader.Slots(ctx, stored.Slot) {
@@ -105,8 +110,10 @@ func (j *Janitor) compare(ctx context.Context, place *checkPlace, stored views.R
 		dropPending = dropPending || underived.Drop != runlog.Drop{}
 	}
 	// Until a drop is derived, the summary rightly still quotes payloads that may be gone already.
-	if !same && !dropPending {
+	if !fresh.Same && !dropPending {
 		result.difference = "its summary or its flags are not what its events and the present rules give"
+	} else if fresh.Uncounted {
+		result.difference = "it is missing from a meter"
 	}
 	return result, nil
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/counterfoil/counterfoil/shared/request/apierr"
+	"github.com/counterfoil/counterfoil/shared/runs/kept"
 	"github.com/counterfoil/counterfoil/shared/runs/runlog"
 	"github.com/counterfoil/counterfoil/shared/store"
 	"github.com/counterfoil/counterfoil/shared/store/codec"
@@ -180,6 +181,16 @@ func (p *pass) sweep(ctx context.Context, run store.Run, drop runlog.Drop, isDer
 			found = true
 		}
 	}
+	if drop.Anonymous && isDerived {
+		c, err := p.Catalog().Recent(ctx, 0)
+		if err != nil {
+			return found, err
+		}
+		hadGroups, err := kept.Anonymize(ctx, p.Table, c, run)
+		if found = found || hadGroups; err != nil {
+			return found, err
+		}
+	}
 	if drop.Erased {
 		hadStrays, err := p.deleteStraysOf(ctx, run)
 		if found = found || hadStrays; err != nil {
@@ -195,7 +206,10 @@ func (p *pass) sweep(ctx context.Context, run store.Run, drop runlog.Drop, isDer
 func (p *pass) sweepSlots(ctx context.Context, run store.Run, drop runlog.Drop, isDerived bool) (found bool, prefixes []string, err error) {
 	var full []runlog.Slot
 	flush := func() error {
-		err := p.strip(ctx, full, isDerived)
+		err := p.keepFigures(ctx, run, full)
+		if err == nil {
+			err = p.strip(ctx, full, isDerived)
+		}
 		if err == nil {
 			p.updateReport(func(r *Report) { r.Dropped += len(full) })
 		}
@@ -224,6 +238,28 @@ func (p *pass) sweepSlots(ctx context.Context, run store.Run, drop runlog.Drop, 
 		}
 	}
 	return found, prefixes, flush()
+}
+
+// keepFigures stores what meters take from the payloads of some of a run's slots, which are about to go.
+func (p *pass) keepFigures(ctx context.Context, run store.Run, slots []runlog.Slot) error {
+	if len(slots) == 0 {
+		return nil
+	}
+	c, err := p.Catalog().Current(ctx)
+	if err != nil || !kept.Needed(c) {
+		return err
+	}
+	reader := &runlog.Reader{Table: p.Table, Archive: p.Archive, Run: run}
+	for _, slot := range slots {
+		events, held, err := reader.Load(ctx, slot)
+		if err == nil && held {
+			err = kept.Write(ctx, p.Table, c, slot, events)
+		}
+		if err != nil && !errors.Is(err, store.ErrDamaged) { // Erasing is the remedy for damaged payloads.
+			return err
+		}
+	}
+	return nil
 }
 
 // strip removes slots' payloads, and takes them out of their tier if they are derived.

@@ -19,16 +19,17 @@ var rebuildDuty = duty{name: "rebuild", share: 3, longRunning: true, run: (*pass
 
 // duties are done in this order in every pass.
 var duties = []duty{
+	countDuty, // It is first because it stores the catalog, which tells a new table by what the others write.
 	{name: "watch-clock", share: 1, run: (*pass).watchClock},
 	{name: "reconcile", share: 4, run: (*pass).reconcile},
 	{name: "retry-lagging", share: 1, run: (*pass).retryLagging},
 	{name: "close-months", share: 1, run: (*pass).closeMonths},
 	{name: "erase-accounts", share: 2, run: (*pass).eraseAccounts},
 	{name: "finish-drops", share: 2, run: (*pass).finishDrops},
+	{name: "fold-ledgers", share: 3, run: (*pass).foldLedgers},
 	{name: "forget-devices", share: 1, run: (*pass).forgetDevices},
 	{name: "expire", share: 2, run: (*pass).expireOld},
 	{name: "archive", share: 3, run: (*pass).archiveOld},
 	{name: "watch-notices", share: 1, run: (*pass).watchNotices},
 	rebuildDuty,
-	shopDuty,
 }

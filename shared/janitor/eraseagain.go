@@ -30,7 +30,7 @@ func (p *pass) takeAgain(ctx context.Context, taken erasure.Taken) error {
 			return err
 		}
 	}
-	progress, err := p.tills().EraseKeys(ctx, taken.Account, taken.Records)
+	progress, err := p.shop().EraseKeys(ctx, taken.Account, taken.Records)
 	if err == nil && progress.Erased > 0 {
 		err = p.markScrubDue(ctx)
 	}

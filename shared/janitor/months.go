@@ -4,8 +4,11 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
+	"github.com/counterfoil/counterfoil/shared/meter"
+	"github.com/counterfoil/counterfoil/shared/meter/tally"
 	"github.com/counterfoil/counterfoil/shared/notice"
 	"github.com/counterfoil/counterfoil/shared/runs/views"
 	"github.com/counterfoil/counterfoil/shared/store"
@@ -26,7 +29,15 @@ func (p *pass) closeMonths(ctx context.Context) error {
 		return err
 	}
 	months := s.Months
-	months.Closed = max(months.Closed, views.MonthStart(min(s.Mark.Through, confirmed.UnixMilli(), s.Now.UnixMilli())))
+	passed := min(s.Mark.Through, confirmed.UnixMilli(), s.Now.UnixMilli())
+	months.Closed = max(months.Closed, views.MonthStart(passed))
+	c, err := p.Catalog().Recent(ctx, 0)
+	if err != nil {
+		return err
+	}
+	if slices.ContainsFunc(c.Meters, func(m *meter.Meter) bool { return m.Time == meter.Received }) {
+		months.Vouched = max(months.Vouched, tally.SpanAt(tally.Quarter, passed).Start().UnixMilli())
+	}
 	var notices []notice.Notice
 	if months.Final < months.Closed {
 		derived, err := views.BeforeLagging(ctx, p.Table, "", months.Closed)
@@ -74,7 +85,7 @@ func (j *Janitor) ReopenMonth(ctx context.Context, month time.Time) error {
 		if err != nil {
 			return err
 		}
-		s.Months.Closed, s.Months.Final = min(s.Months.Closed, start), min(s.Months.Final, start)
+		s.Months.Closed, s.Months.Final, s.Months.Vouched = min(s.Months.Closed, start), min(s.Months.Final, start), min(s.Months.Vouched, start)
 		return views.MonthsFormat.Put(ctx, j.Table, views.MonthsKey, s.Months, s.MonthsRev)
 	})
 	if err != nil {

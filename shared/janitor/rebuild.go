@@ -8,16 +8,17 @@ import (
 	"slices"
 	"time"
 
+	"github.com/counterfoil/counterfoil/shared/catalog"
 	"github.com/counterfoil/counterfoil/shared/runs/runlog"
 	"github.com/counterfoil/counterfoil/shared/runs/views"
 	"github.com/counterfoil/counterfoil/shared/store"
 )
 
 // StartRebuild begins a new generation of derived state, in place of any that
-// was being built, and a recount of the shop's figures. Every pass continues
+// was being built, and one of the records' figures. Every pass continues
 // both, and so does ContinueRebuild.
 func (j *Janitor) StartRebuild(ctx context.Context) error {
-	if err := j.startShopRebuild(ctx); err != nil {
+	if err := j.editCatalog(ctx, func(c *catalog.Catalog) { c.Building = c.Advance(j.Now()) }); err != nil {
 		return err
 	}
 	return j.RetryIfStale(ctx, func() error {
@@ -33,8 +34,16 @@ func (j *Janitor) StartRebuild(ctx context.Context) error {
 
 // ContinueRebuild does a bounded part of the rebuild under way, if there is one.
 func (j *Janitor) ContinueRebuild(ctx context.Context) (Report, error) {
-	report, _, err := j.runDuties(ctx, time.Time{}, rebuildDuty, shopDuty)
-	return report, err
+	report, _, err := j.runDuties(ctx, time.Time{}, rebuildDuty, countDuty)
+	if err != nil || report.More {
+		return report, err
+	}
+	c, err := j.Catalog().Current(ctx)
+	if err != nil || c.Building == 0 {
+		return report, err
+	}
+	report.More = true // The records are counted once no function holds the catalog from before.
+	return report, j.Sleep(ctx, j.Catalog().Unsettled(c)+time.Second)
 }
 
 // rebuild is the duty that handles the next page of a rebuild. A rebuild scans
@@ -79,12 +88,7 @@ func (p *pass) rebuild(ctx context.Context) error {
 
 // build derives the runs that items belong to into the generation being built.
 func (p *pass) build(ctx context.Context, gens views.Generations, items []store.Item) error {
-	var runs []store.Run
-	for _, item := range items {
-		if run, _, ok := runlog.ParseKey(item.Key); ok && !slices.Contains(runs, run) {
-			runs = append(runs, run)
-		}
-	}
+	runs := runsWithSlots(store.Keys(items))
 	for i, err := range p.Deriver.Build(ctx, gens, runs) {
 		if err == nil {
 			p.report.Rebuilt++
@@ -103,6 +107,16 @@ func (p *pass) build(ctx context.Context, gens views.Generations, items []store.
 		}
 	}
 	return nil
+}
+
+// runsWithSlots returns the runs whose slots are among the keys of a scan, which gives a run's together.
+func runsWithSlots(keys []store.Key) (runs []store.Run) {
+	for _, key := range keys {
+		if run, _, isSlot := runlog.ParseKey(key); isSlot {
+			runs = append(runs, run)
+		}
+	}
+	return slices.Compact(runs)
 }
 
 // deleteDead deletes those of items that belong to a generation which was replaced

@@ -7,11 +7,13 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/counterfoil/counterfoil/shared/catalog/declare"
+	"github.com/counterfoil/counterfoil/shared/records"
+	"github.com/counterfoil/counterfoil/shared/request/apierr"
 	"github.com/counterfoil/counterfoil/shared/runs/runlog"
 	"github.com/counterfoil/counterfoil/shared/store"
 	"github.com/counterfoil/counterfoil/shared/store/decision"
 	"github.com/counterfoil/counterfoil/shared/store/erasure"
-	"github.com/counterfoil/counterfoil/shared/till"
 )
 
 // Repeat is how far the work after a restore has come. The zero value is its start.
@@ -48,9 +50,18 @@ func (p *pass) repeatParts(r *Repeat) []repeatPart {
 			}
 			return count(&r.Runs, p.eraseAgain(ctx, store.Run{Account: record.Account, ID: record.RunID}, runlog.Drop{Erased: true}))
 		}),
-		decisions(p, till.Voids, changesPerPass, func(ctx context.Context, void till.KeptVoid) error {
-			return count(&r.Voids, p.tills().VoidAgain(ctx, void))
+		decisions(p, records.Voids, changesPerPass, func(ctx context.Context, void records.KeptVoid) error {
+			return count(&r.Voids, p.shop().VoidAgain(ctx, void))
 		}),
+		decisions(p, declare.Kinds, changesPerPass, declare.Editor{Deps: p.Deps}.RepeatKind),
+		// A deleted meter may have made room for another, so the deletions go first.
+		decisions(p, declare.Meters, changesPerPass, func(ctx context.Context, m declare.Meter) error {
+			if m.Definition != nil {
+				return nil
+			}
+			return declare.Editor{Deps: p.Deps}.RepeatMeter(ctx, m)
+		}),
+		decisions(p, declare.Meters, changesPerPass, declare.Editor{Deps: p.Deps}.RepeatMeter),
 		{prefix: runlog.ObjectsPrefix, page: changesPerPass, repeat: func(ctx context.Context, name string) error {
 			isStray, err := p.noteIfStray(ctx, name)
 			if !isStray {
@@ -130,14 +141,14 @@ func (j *Janitor) CopyDecisions(ctx context.Context, from store.Archive) (Report
 	return p.report, nil
 }
 
-// eachObject calls do for each of names, a few at a time. Data that cannot be read
-// is reported as a problem. Any other failure is returned, so that the step is made again.
+// eachObject calls do for each of names, a few at a time. What is refused or cannot
+// be read is reported as a problem. Any other failure is returned, so that the step is made again.
 func (p *pass) eachObject(ctx context.Context, names []string, do func(ctx context.Context, name string) error) error {
 	limited := p.Deps
 	limited.Concurrency = min(limited.Concurrency, runsAtOnce)
 	return cmp.Or(limited.Each(len(names), func(i int) error {
 		err := do(ctx, names[i])
-		if store.Unreadable(err) {
+		if _, refused := errors.AsType[*apierr.Error](err); refused || store.Unreadable(err) {
 			p.problem(ctx, Problem{Reason: err.Error()})
 			return nil
 		}

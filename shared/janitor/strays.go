@@ -13,15 +13,16 @@ import (
 	"github.com/counterfoil/counterfoil/shared/store"
 	"github.com/counterfoil/counterfoil/shared/store/codec"
 	"github.com/counterfoil/counterfoil/shared/store/erasure"
+	"github.com/counterfoil/counterfoil/shared/wire"
 )
 
 // A stray is an archive object of events that the table does not know. After a
 // restore, the table that was replaced has left some in the archive that both
 // share. An operator may go back to that table, so a stray is only noted. It is
-// deleted when its run or its account is erased, or its week expires.
+// deleted when its run or its account is erased, or its last event expires.
 
-// straysByWeek is the partition of the index that lists the notes by object name.
-const straysByWeek = "strays"
+// straysByAge is the partition of the index that lists the notes by the arrival of their last event.
+const straysByAge = "strays"
 
 // strayNote is stored under its run's id and its object's name.
 type strayNote struct {
@@ -47,8 +48,8 @@ func (p *pass) noteIfStray(ctx context.Context, name string) (isStray bool, err 
 	if known, err := (&runlog.Reader{Table: p.Table, Run: run}).Knows(ctx, name); known || err != nil {
 		return false, err
 	}
-	note := strayFormat.Item(store.Key{Partition: strayPartition(run.Account), Sort: store.Join(run.ID, name)}, strayNote{origin.Arrived.UnixMilli()})
-	note.Index = store.Key{Partition: straysByWeek, Sort: store.Join(name, run.ID)}
+	note := strayFormat.Item(store.Key{Partition: strayPartition(run.Account), Sort: store.Join(run.ID, name)}, strayNote{origin.First.UnixMilli()})
+	note.Index = store.Key{Partition: straysByAge, Sort: store.Join(wire.FormatTime(origin.Last), name)}
 	if err := p.Table.Put(ctx, store.Put{Item: note, If: store.Any}); err != nil {
 		return true, fmt.Errorf("note the stray object %s: %w", name, err)
 	}
@@ -112,9 +113,9 @@ func (p *pass) eraseStrayRuns(ctx context.Context, step erasure.Step) (erasure.P
 	return erasure.Progress{Next: nextCursor(page), Erased: len(runs)}, p.takeRuns(ctx, step.Account, runs)
 }
 
-// expireStrays deletes a page of the strays whose whole week is before cutoff.
+// expireStrays deletes a page of the strays whose events all arrived before cutoff.
 func (p *pass) expireStrays(ctx context.Context, cutoff time.Time) error {
-	page, err := p.Table.QueryIndex(ctx, store.Range{Partition: straysByWeek, To: runlog.ObjectsPrefix + runlog.WeekOf(cutoff), Limit: changesPerPass})
+	page, err := p.Table.QueryIndex(ctx, store.Range{Partition: straysByAge, To: wire.FormatTime(cutoff), Limit: changesPerPass})
 	if err != nil {
 		return fmt.Errorf("list the stray objects: %w", err)
 	}

@@ -21,10 +21,11 @@ type walk struct {
 
 	// The list is one of two things. If tier is set, it is that tier's index
 	// entries that arrived before until (in milliseconds), shard by shard.
-	// Otherwise it is a partition of the table.
+	// Otherwise it is a partition of the table, or of the index if inIndex is set.
 	tier      runlog.Tier
 	until     int64
 	partition string
+	inIndex   bool
 
 	// once makes the walk meet each entry only once: after reaching the end, it
 	// goes on from that arrival time. Otherwise it begins again at the start,
@@ -112,6 +113,8 @@ func (p *pass) readPage(ctx context.Context, w walk, mark views.Watermark, limit
 	query, rest := p.Table.Query, store.Range{Partition: w.partition}
 	if w.tier != "" {
 		query, rest = p.Table.QueryIndex, w.tier.Between(mark.Shard, mark.Through, w.until)
+	} else if w.inIndex {
+		query = p.Table.QueryIndex
 	}
 	rest.Limit = limit
 	if page, err = query(ctx, rest.After(mark.After)); err != nil {
@@ -126,7 +129,10 @@ func nextCursor(page store.Page) string {
 		return ""
 	}
 	last := page.Items[len(page.Items)-1]
-	return cmp.Or(last.Index.Sort, last.Key.Sort)
+	if len(last.Body) == 0 { // An entry of the index has only keys.
+		return last.Index.Sort
+	}
+	return last.Key.Sort
 }
 
 // span is the first and last of one run's slots on a page of index entries.

@@ -42,9 +42,9 @@ func ForFlag(run store.Run, rule string) Notice {
 	return Notice{Type: RunFlagged, Account: run.Account, Subject: run.ID, Occasion: rule}
 }
 
-// ForRecord announces that a sale or a stock movement was received or voided.
-func ForRecord(t Type, account, branch, localID string) Notice {
-	return Notice{Type: t, Account: account, Branch: branch, Subject: localID}
+// ForRecord announces that a record was received or voided. kind is empty if the type says it.
+func ForRecord(t Type, account, branch, kind, localID string) Notice {
+	return Notice{Type: t, Account: account, Branch: branch, Subject: localID, Occasion: kind}
 }
 
 // ForStuckDevice announces that the report which arrived at seenAt made a device stuck.

@@ -24,8 +24,9 @@ func TestDifferentNoticesHaveDifferentIDs(t *testing.T) {
 	for _, n := range []notice.Notice{
 		notice.ForOutcome(run, 1), notice.ForOutcome(run, 2), notice.ForFlag(run, "1"),
 		notice.ForOutcome(store.Run{Account: "other", ID: run.ID}, 1),
-		notice.ForRecord(notice.SaleReceived, "acme", "a|b", "c"), notice.ForRecord(notice.SaleReceived, "acme", "a", "b|c"),
-		notice.ForRecord(notice.SaleVoided, "acme", "a", "b|c"),
+		notice.ForRecord(notice.SaleReceived, "acme", "a|b", "", "c"), notice.ForRecord(notice.SaleReceived, "acme", "a", "", "b|c"),
+		notice.ForRecord(notice.SaleVoided, "acme", "a", "", "b|c"),
+		notice.ForRecord(notice.RecordReceived, "acme", "a", "shift", "c"), notice.ForRecord(notice.RecordReceived, "acme", "a", "count", "c"),
 		notice.ForStuckDevice("acme", "north", "d", now), notice.ForStuckDevice("acme", "north", "d", now.Add(time.Millisecond)),
 		notice.ForFinalMonth("2026-01"), notice.ForFinalMonth("2026-02"),
 	} {

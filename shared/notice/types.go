@@ -18,6 +18,8 @@ const (
 	SaleVoided       Type = "sale.voided"
 	MovementReceived Type = "movement.received"
 	MovementVoided   Type = "movement.voided"
+	RecordReceived   Type = "record.received" // Of a declared kind.
+	RecordVoided     Type = "record.voided"
 	DeviceStuck      Type = "device.stuck"
 	MonthFinal       Type = "month.final"
 
@@ -30,7 +32,7 @@ type Types []Type
 
 // AllTypes returns every type that a deployment can choose.
 func AllTypes() Types {
-	return Types{RunFinished, RunFlagged, SaleReceived, SaleVoided, MovementReceived, MovementVoided, DeviceStuck, MonthFinal}
+	return Types{RunFinished, RunFlagged, SaleReceived, SaleVoided, MovementReceived, MovementVoided, RecordReceived, RecordVoided, DeviceStuck, MonthFinal}
 }
 
 // ParseTypes reads names with commas or spaces between them. No names means all types.

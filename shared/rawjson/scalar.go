@@ -100,3 +100,23 @@ func (v Value) decimal() (digits string, exponent *big.Int) {
 	}
 	return digits, exponent
 }
+
+// Shortest spells a number with no needless digit: 7.0 and 0.7e1 are "7". It has an
+// exponent only if it would otherwise need over 40 zeros.
+func (v Value) Shortest() string {
+	const maxZeros = 40
+	digits, exponent := v.decimal()
+	if strings.ContainsAny(digits, "eE") {
+		return digits
+	}
+	if exponent.CmpAbs(big.NewInt(int64(maxZeros+len(digits)))) > 0 || exponent.Int64() > maxZeros {
+		return digits + "e" + exponent.String()
+	}
+	shift := int(exponent.Int64())
+	if shift >= 0 {
+		return digits + strings.Repeat("0", shift)
+	}
+	unsigned := strings.TrimPrefix(digits, "-")
+	padded := strings.Repeat("0", max(0, 1-shift-len(unsigned))) + unsigned
+	return digits[:len(digits)-len(unsigned)] + padded[:len(padded)+shift] + "." + padded[len(padded)+shift:]
+}

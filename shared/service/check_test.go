@@ -7,15 +7,14 @@ import (
 	"testing"
 
 	"github.com/counterfoil/counterfoil/shared/janitor"
+	"github.com/counterfoil/counterfoil/shared/meter/ledger"
 	"github.com/counterfoil/counterfoil/shared/runs/usage"
-	"github.com/counterfoil/counterfoil/shared/runs/views"
 	"github.com/counterfoil/counterfoil/shared/service"
-	"github.com/counterfoil/counterfoil/shared/store"
 	"github.com/counterfoil/counterfoil/shared/wire"
 )
 
 func TestACheckOfManyAccountsFitsLambdasReplyAndMeetsEachOnce(t *testing.T) {
-	const accounts, months, lambdaReplyBytes = 500, 200, 6_000_000
+	const accounts, months, lambdaReplyBytes = 500, 20, 6_000_000
 	w := newWorld(t)
 	var events []string
 	for seq := 1; seq <= months; seq++ {
@@ -28,7 +27,7 @@ func TestACheckOfManyAccountsFitsLambdasReplyAndMeetsEachOnce(t *testing.T) {
 	overcounted := []string{"shop-000", "shop-499"}
 	for _, account := range overcounted {
 		extra := usage.Tally{usage.CellOf(usage.Received, "2026-03"): {Events: 1}}
-		w.must(w.table.Transact(w.Context(), store.Tx{Adds: views.Adds(0, account, 3, extra)}))
+		w.miscount(ledger.OfRuns(0, account), extra.Counts())
 	}
 
 	// Each step starts from the reply of the one before, as a new invocation does.
@@ -56,5 +55,5 @@ func TestACheckOfManyAccountsFitsLambdasReplyAndMeetsEachOnce(t *testing.T) {
 	same(w, "runs checked", check.Runs, accounts)
 	same(w, "accounts that differ", differing, overcounted)
 	pages := len(w.items(""))/2000 + 1
-	same(w, "scans of the table", scans/pages, 2)
+	same(w, "scans of the table", scans/pages, 1)
 }

@@ -91,7 +91,7 @@ func TestAnExportShowsOnlyTheOwnersVoidAndNoErasedRecord(t *testing.T) {
 }
 
 func TestAllShopsAreExportedOnlyOnceTheUpgradeHasListedThem(t *testing.T) {
-	w := newWorld(t)
+	w := upgradedWorld(t)
 	w.sell(device, sale("1", "5"))
 	w.remove(append(w.items("shops"), w.items("branches|")...)...) // The first release wrote neither.
 	same(w, "one account", w.exportedRecords("/v1/export/sales?"), []string{"acme/north/1"})

@@ -5,6 +5,7 @@ import (
 	"flag"
 	"net/http"
 	"os"
+	"strings"
 	"testing"
 	"time"
 
@@ -56,7 +57,7 @@ func TestStoredNoticesOfVersion1AreListedAndDelivered(t *testing.T) {
 		r.overwrite(item)
 	}
 	r.has(g.Undelivered, `"attempts":0`, "answered 422", `"hold":`)
-	r.reads("/v1/notices", g.Undelivered)
+	r.reads("/v1/notices", strings.Replace(g.Undelivered, `"device.stuck"`, `"record.received","record.voided","device.stuck"`, 1)) // It takes all types.
 	r.reads("/v1/notices/given-up", g.GivenUp)
 	same(r.world, "webhooks", told(r.sendFor(time.Hour)), g.Sent)
 }

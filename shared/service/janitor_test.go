@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"github.com/counterfoil/counterfoil/shared/janitor"
+	"github.com/counterfoil/counterfoil/shared/meter/ledger"
 	"github.com/counterfoil/counterfoil/shared/runs/usage"
-	"github.com/counterfoil/counterfoil/shared/runs/views"
 	"github.com/counterfoil/counterfoil/shared/service"
 	"github.com/counterfoil/counterfoil/shared/store"
 )
@@ -144,7 +144,7 @@ func TestCheckTellsLagFromADifferenceAndRebuildMendsIt(t *testing.T) {
 	before := w.everything()
 
 	extra := usage.Tally{usage.CellOf(usage.Occurred, "2026-03"): {Events: 1}}
-	w.must(w.table.Transact(w.Context(), store.Tx{Adds: views.Adds(0, "acme", 3, extra)}))
+	w.miscount(ledger.OfRuns(0, "acme"), extra.Counts())
 	w.damage(w.items("sum|")[0])
 	w.has(w.get("/v1/runs"), `"damaged":["a"]`)
 	same(w, "ok", w.task("check").OK, false)
@@ -202,7 +202,7 @@ func TestAnIdlePassReadsTheSameForAThousandRunsAndAHundredThousand(t *testing.T)
 		return read
 	}
 	few, many := idlePass(1000), idlePass(100_000)
-	same(w, "calls and items read with 1,000 runs", few, [2]int{64, 0})
+	same(w, "calls and items read with 1,000 runs", few, [2]int{67, 0})
 	same(w, "calls and items read with 100,000", many, few)
 }
 

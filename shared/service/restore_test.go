@@ -130,7 +130,7 @@ func TestErasureAndExpiryMissNoObjectOfTheOtherTable(t *testing.T) {
 	w.Retention.Keep = 10 * day
 	w.wait(7 * day)
 	w.has(w.storedText(), "secret of a")
-	w.wait(9 * day)
+	w.wait(2 * day)
 	w.lacks(w.storedText(), "secret of a", "secret of b, ")
 }
 

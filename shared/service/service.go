@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/counterfoil/counterfoil/shared/catalog"
 	"github.com/counterfoil/counterfoil/shared/deps"
 	"github.com/counterfoil/counterfoil/shared/janitor"
 	"github.com/counterfoil/counterfoil/shared/metrics"
@@ -50,13 +51,14 @@ type Config struct {
 	Concurrency int
 
 	ConfirmClockAfter time.Duration
+	CatalogLife       time.Duration // See catalog.Cache.
 }
 
 func (c Config) deps() deps.Deps {
 	b := deps.Deps{
 		Table: c.Table, Archive: c.Archive, Log: c.Log, Metrics: c.Metrics,
 		Now: c.Now, Sleep: c.Sleep, Concurrency: c.Concurrency, ConfirmClockAfter: c.ConfirmClockAfter,
-		Notices: c.Webhooks.Types, NoticeWaker: c.NoticeWaker,
+		Notices: c.Webhooks.Types, NoticeWaker: c.NoticeWaker, CatalogCache: &catalog.Cache{Life: c.CatalogLife},
 	}.WithDefaults()
 	b.Log = httpapi.WithRequestIDs(b.Log)
 	if b.Notices.On() {

@@ -67,15 +67,15 @@ func TestTakingsAreByDayBranchAndCurrencyInAnyZone(t *testing.T) {
 	w := newWorld(t)
 	w.sell(device,
 		saleAt("1", "2026-03-01T16:59:59.999Z", `100.5,"currency":"thb"`), saleAt("2", "2026-03-02T00:00:00+07:00", `"20.25","currency":"THB"`),
-		saleAt("3", "2026-03-01T18:15:00Z", `-1.2e2,"currency":"THB"`), saleAt("4", "2026-03-01T10:00:00Z", `7,"currency":"€"`))
+		saleAt("3", "2026-03-01T18:15:00Z", `-1.2e2,"currency":"THB"`), saleAt("4", "2026-03-01T10:00:00Z", `7,"currency":" € "`))
 	w.sell(southDevice, saleAt("1", "2026-03-01T10:00:00Z", `-0.00,"currency":764`))
 	w.sell("device/other/north", saleAt("1", "2026-03-01T10:00:00Z", `9`))
 
-	unnamed, south := takingsRow("2026-03-01", "north", "", 1, "7.00", "0.00"), takingsRow("2026-03-01", "south", "", 1, "0.00", "0.00")
+	euros, south := takingsRow("2026-03-01", "north", "€", 1, "7.00", "0.00"), takingsRow("2026-03-01", "south", "764", 1, "0.00", "0.00")
 	for query, want := range map[string][]string{
-		"from=2026-03-01&to=2026-03-01": {unnamed, takingsRow("2026-03-01", "north", "THB", 3, "0.75", "-120.00"), south},
+		"from=2026-03-01&to=2026-03-01": {takingsRow("2026-03-01", "north", "THB", 3, "0.75", "-120.00"), euros, south},
 		"from=2026-03-01&to=2026-03-31&tz=Asia/Bangkok": {
-			unnamed, takingsRow("2026-03-01", "north", "THB", 1, "100.50", "0.00"), south, takingsRow("2026-03-02", "north", "THB", 2, "-99.75", "-120.00"),
+			takingsRow("2026-03-01", "north", "THB", 1, "100.50", "0.00"), euros, south, takingsRow("2026-03-02", "north", "THB", 2, "-99.75", "-120.00"),
 		},
 		"from=2026-03-02&tz=Asia/Kathmandu": {takingsRow("2026-03-02", "north", "THB", 1, "-120.00", "-120.00")},
 		"branch=south":                      {south},

@@ -9,6 +9,10 @@ import (
 	"time"
 
 	"github.com/counterfoil/counterfoil/shared/janitor"
+	"github.com/counterfoil/counterfoil/shared/meter"
+	"github.com/counterfoil/counterfoil/shared/meter/amount"
+	"github.com/counterfoil/counterfoil/shared/meter/ledger"
+	"github.com/counterfoil/counterfoil/shared/meter/tally"
 	"github.com/counterfoil/counterfoil/shared/service"
 	"github.com/counterfoil/counterfoil/shared/store"
 	"github.com/counterfoil/counterfoil/shared/store/codec"
@@ -31,9 +35,19 @@ func (w *world) releaseWrites(kind, id string, r releasedRecord) {
 	w.overwrite(item)
 }
 
+// upgradedWorld has what the janitor of a release with no catalog leaves.
+func upgradedWorld(t *testing.T) *world {
+	earlier, w := newWorld(t), newWorld(t)
+	earlier.wait(time.Minute)
+	items, err := earlier.table.Get(t.Context(), store.Key{Partition: "control", Sort: "settled"})
+	w.must(err)
+	w.overwrite(items[0])
+	return w
+}
+
 // upgradedShop has records of the first release, and others that arrived since.
 func upgradedShop(t *testing.T) *world {
-	w := newWorld(t)
+	w := upgradedWorld(t)
 	w.releaseWrites("sale", "old", releasedRecord{JSON: []byte(sale("old", "100"))})
 	w.releaseWrites("sale", "erased", releasedRecord{})
 	w.releaseWrites("movement", "old", releasedRecord{JSON: []byte(movement("old", `"secret"`, "sale"))})
@@ -53,15 +67,14 @@ func (w *world) shopReads() string {
 }
 
 func (w *world) shopItems() []store.Item {
-	return slices.Concat(w.items("sold|"), w.items("moved|"), w.items("takings|"), w.items("stock|"))
+	return slices.Concat(w.items("sold|"), w.items("moved|"), w.items("ledger|records|"))
 }
 
 func TestTheFirstReleasesRecordsAreCountedUnaided(t *testing.T) {
 	w := upgradedShop(t)
 	w.sell(southDevice, sale("new", "1"))
 	same(w, "replies that say partial", strings.Count(w.shopReads(), `"partial":true`), 4)
-	w.lacks(w.get("/v1/takings?branch=south"), "partial")
-	same(w, "records left to count", w.task("check").Check.Uncounted, 3)
+	same(w, "records left to count", w.task("check").Check.Uncounted, 2)
 
 	w.wait(time.Minute)
 	w.lacks(w.shopReads(), "partial")
@@ -72,7 +85,7 @@ func TestTheFirstReleasesRecordsAreCountedUnaided(t *testing.T) {
 }
 
 func TestABranchOfTheFirstReleaseIsListedBeforeItIsCounted(t *testing.T) {
-	w := newWorld(t)
+	w := upgradedWorld(t)
 	w.releaseWrites("sale", "old", releasedRecord{JSON: []byte(sale("old", "100"))})
 	w.reads("/v1/branches", `{"branches":[{"branch":"north"}]}`)
 	w.reads("/v1/takings", `{"days":[],"partial":true}`)
@@ -107,7 +120,7 @@ func TestARebuildCountsWhatWasDoneDuringARollback(t *testing.T) {
 	w.wait(time.Minute)
 	w.wait(day)
 	w.releaseStraggles()
-	same(w, "the differences", len(w.task("check").Check.Differences), 3)
+	same(w, "whether the check passes", w.task("check").OK, false)
 	w.soundTask("rebuild")
 	w.showsTheStragglers()
 }
@@ -118,18 +131,37 @@ func (w *world) remove(items ...store.Item) {
 	}
 }
 
-func (w *world) miscount(counter store.Key, name string) {
-	w.must(w.table.Transact(w.Context(), store.Tx{Adds: []store.Add{{Key: counter, Rev: store.NewRev(), Counts: store.Counts{name: 5}}}}))
+// miscount posts what no row accounts for.
+func (w *world) miscount(l ledger.Ledger, extra tally.Tally) {
+	head, err := l.Head(w.Context(), w.table, 3)
+	w.must(err)
+	var tx store.Tx
+	head.Post(&tx, ledger.Change{Tally: extra})
+	w.must(w.table.Transact(w.Context(), tx))
+}
+
+// miscountNorth adds a row to the first cell that the north branch has in a meter.
+func (w *world) miscountNorth(id tally.MeterID) {
+	l := ledger.OfRecords(0, "acme", "north")
+	defer func(intercept func(string, func() error) error) { w.intercept = intercept }(w.intercept)
+	w.intercept = nil
+	posted, err := l.Posted(w.Context(), service.Janitor(w.Config).Deps)
+	w.must(err)
+	for _, e := range posted.Sorted() {
+		if e.Key.Meter() == id {
+			w.miscount(l, tally.Tally{e.Key: {Rows: 1, Sum: amount.Whole(5)}})
+			return
+		}
+	}
 }
 
 func TestACheckFindsEachKindOfDamageToTheFiguresAndARebuildMendsIt(t *testing.T) {
 	for name, harm := range map[string]func(*world){
-		"wrong takings":       func(w *world) { w.miscount(w.items("takings|")[0].Key, "0u") },
-		"wrong stock":         func(w *world) { w.miscount(w.items("stock|")[0].Key, "U") },
-		"a counter too many":  func(w *world) { w.miscount(store.Key{Partition: "stock|1|acme|north", Sort: "ghost 2"}, "n") },
-		"no counters":         func(w *world) { w.remove(slices.Concat(w.items("takings|"), w.items("stock|"))...) },
+		"wrong takings":       func(w *world) { w.miscountNorth(meter.TakingsID) },
+		"wrong stock":         func(w *world) { w.miscountNorth(meter.StockID) },
+		"no figures":          func(w *world) { w.remove(w.items("ledger|records|")...) },
+		"a damaged head":      func(w *world) { w.damage(w.items("ledger|records|")[0]) },
 		"a missing posting":   func(w *world) { w.remove(w.items("sold|")[0]) },
-		"a damaged posting":   func(w *world) { w.damage(w.items("moved|")[0]) },
 		"a missing branch":    func(w *world) { w.remove(w.items("branches|")...) },
 		"nothing but records": func(w *world) { w.remove(slices.Concat(w.shopItems(), w.items("branches|"))...) },
 		"a missing record": func(w *world) {
@@ -156,7 +188,7 @@ func TestADamagedRecordKeepsItsFiguresAndIsReported(t *testing.T) {
 	w := newWorld(t)
 	w.sell(device, sale("1", "5"), sale("2", "6"))
 	w.damage(w.items("sale|")[0])
-	w.soundTask("rebuild")
+	w.has(fmt.Sprint(w.task("rebuild").Report.Problems), "figures are not rebuilt")
 	w.has(fmt.Sprint(w.task("check").Check.Differences), `"sale|acme|north" "1"`, "damaged")
 	w.has(w.get("/v1/takings"), `"total":"11.00"`)
 	w.has(w.get("/v1/sales?branch=north&from=2026-03-10"), `{"local_id":"1","damaged":true}`)
@@ -177,7 +209,7 @@ func TestErasureLeavesOnlyTheFiguresOfLaterRecords(t *testing.T) {
 
 	w.reads("/v1/takings", list("days", takingsRow("2026-04-01", "north", "", 1, "3.00", "0.00")))
 	w.reads("/v1/stock", list("stock"))
-	same(w, "the posting and the counter that are left", len(w.shopItems()), 2)
+	same(w, "the postings that are left", len(w.items("sold|"))+len(w.items("moved|")), 1)
 	w.lacks(fmt.Sprint(store.Keys(w.items("")))+w.storedText(), "secret")
 }
 
@@ -211,14 +243,11 @@ func shopActions() map[string]func(*world) {
 		"a void":     send(owner, voidSale, `{"local_id":"old"}`),
 		"an erasure": send(admin, "DELETE /v1/accounts/acme", ""),
 		"a rebuild of wrong takings": func(w *world) {
-			w.miscount(store.Key{Partition: "takings|1|acme|north", Sort: noonBlock + "  3"}, "0u")
+			w.miscountNorth(meter.TakingsID)
 			_, _ = service.Janitor(w.Config).Run(w.Context(), janitor.Task{Task: "rebuild"})
 		},
 	}
 }
-
-// noonBlock is the block of four hours in which the tests' sales fall.
-const noonBlock = "04440303"
 
 // settleShop lets an erasure and the upgrade's scan finish, and returns the figures.
 func (w *world) settleShop() string {

@@ -9,9 +9,10 @@ import (
 
 	"github.com/counterfoil/counterfoil/shared/devices"
 	"github.com/counterfoil/counterfoil/shared/notice"
+	"github.com/counterfoil/counterfoil/shared/records"
 	"github.com/counterfoil/counterfoil/shared/runs/query"
+	"github.com/counterfoil/counterfoil/shared/shop"
 	"github.com/counterfoil/counterfoil/shared/store"
-	"github.com/counterfoil/counterfoil/shared/till"
 	"github.com/counterfoil/counterfoil/shared/wire"
 )
 
@@ -29,7 +30,8 @@ type data struct {
 	RunID   string          `json:"runId,omitempty"`
 	Rule    string          `json:"rule,omitempty"`
 	Branch  *string         `json:"branch,omitempty"` // A token without a branch has the one named "".
-	Record  *till.Record    `json:"record,omitempty"`
+	Kind    records.Kind    `json:"kind,omitempty"`
+	Record  *records.Record `json:"record,omitempty"`
 	Device  json.RawMessage `json:"device,omitempty"`
 	Month   string          `json:"month,omitempty"`
 	Erased  bool            `json:"erased,omitempty"`
@@ -55,9 +57,12 @@ func (s *Sender) body(ctx context.Context, w waiting) ([]byte, error) {
 	case notice.RunFinished, notice.RunFlagged:
 		err = s.readRun(ctx, n, &d)
 	case notice.SaleReceived, notice.SaleVoided:
-		err = s.readRecord(ctx, n, till.Sale, &d)
+		err = s.readRecord(ctx, n, shop.Sale, &d)
 	case notice.MovementReceived, notice.MovementVoided:
-		err = s.readRecord(ctx, n, till.Movement, &d)
+		err = s.readRecord(ctx, n, shop.Movement, &d)
+	case notice.RecordReceived, notice.RecordVoided:
+		d.Kind = records.Kind(n.Occasion)
+		err = s.readRecord(ctx, n, d.Kind, &d)
 	case notice.DeviceStuck:
 		err = s.readDevice(ctx, n, &d)
 	case notice.MonthFinal:
@@ -89,8 +94,8 @@ func (s *Sender) readRun(ctx context.Context, n notice.Notice, d *data) error {
 	return err
 }
 
-func (s *Sender) readRecord(ctx context.Context, n notice.Notice, kind till.Kind, d *data) error {
-	record, err := till.Store{Deps: s.Deps}.Get(ctx, till.Branch{Account: n.Account, Name: n.Branch}, kind, n.Subject)
+func (s *Sender) readRecord(ctx context.Context, n notice.Notice, kind records.Kind, d *data) error {
+	record, err := shop.New(s.Deps).Get(ctx, records.Branch{Account: n.Account, Name: n.Branch}, kind, n.Subject)
 	if err == nil && record.Damaged {
 		err = fmt.Errorf("%s %q: %w", kind, n.Subject, store.ErrDamaged)
 	}

@@ -6,10 +6,10 @@ import (
 	"math/big"
 	"time"
 
+	"github.com/counterfoil/counterfoil/shared/meter/amount"
 	"github.com/counterfoil/counterfoil/shared/rawjson"
-	"github.com/counterfoil/counterfoil/shared/request/decode"
+	"github.com/counterfoil/counterfoil/shared/shop"
 	"github.com/counterfoil/counterfoil/shared/spreadsheet"
-	"github.com/counterfoil/counterfoil/shared/till/amount"
 )
 
 // listedRecord is a sale or a stock movement as an export route gives it.
@@ -20,7 +20,7 @@ type listedRecord struct {
 	Record          json.RawMessage
 }
 
-func (l listedRecord) read(readFacts func(rawjson.Value) (decode.TillFacts, error)) (rawjson.Value, decode.TillFacts, error) {
+func (l listedRecord) read(readFacts func(rawjson.Value) (shop.Facts, error)) (rawjson.Value, shop.Facts, error) {
 	record, err := rawjson.Compact(l.Record)
 	facts, factsErr := readFacts(record)
 	return record, facts, cmp.Or(err, factsErr)
@@ -41,13 +41,13 @@ type saleRow struct {
 }
 
 func newSaleRow(l listedRecord) (saleRow, error) {
-	record, facts, err := l.read(decode.SaleFacts)
+	record, facts, err := l.read(shop.SaleFacts)
 	r := saleRow{
 		Account: l.Account, Branch: l.Branch, LocalID: textOf(record.Get("local_id")),
 		OccurredAt: facts.OccurredAt.UnixMilli(), ReceivedAt: l.ReceivedAt.UnixMilli(),
 		Currency: facts.Currency, Voided: l.Voided != nil, Record: string(record),
 	}
-	if total, fits := amount.Parse(facts.Amount); fits {
+	if total, fits := amount.ParseMoney(facts.Amount); fits {
 		r.Total, r.totalText = parquetDecimal(total), total.Money()
 	}
 	return r, err
@@ -77,13 +77,13 @@ type movementRow struct {
 }
 
 func newMovementRow(l listedRecord) (movementRow, error) {
-	record, facts, err := l.read(decode.MovementFacts)
+	record, facts, err := l.read(shop.MovementFacts)
 	r := movementRow{
 		Account: l.Account, Branch: l.Branch, LocalID: textOf(record.Get("local_id")),
 		OccurredAt: facts.OccurredAt.UnixMilli(), ReceivedAt: l.ReceivedAt.UnixMilli(),
 		ProductID: facts.ProductID, Reason: textOf(record.Get("reason")), Voided: l.Voided != nil, Record: string(record),
 	}
-	if quantity, fits := amount.Parse(facts.Amount); fits {
+	if quantity, fits := amount.ParseMoney(facts.Amount); fits {
 		r.Quantity, r.quantityText = parquetDecimal(quantity), quantity.String()
 	}
 	return r, err

@@ -14,6 +14,7 @@ import (
 
 	"github.com/counterfoil/counterfoil/shared/aws/bucket"
 	"github.com/counterfoil/counterfoil/shared/aws/dynamo"
+	"github.com/counterfoil/counterfoil/shared/catalog"
 	"github.com/counterfoil/counterfoil/shared/janitor"
 	"github.com/counterfoil/counterfoil/shared/metrics"
 	"github.com/counterfoil/counterfoil/shared/runs/summary"
@@ -26,6 +27,8 @@ func (e Env) configure(parts ...func(*service.Config) error) (service.Config, er
 		Log:     e.logger(),
 		Metrics: metrics.New(e.Output, e.Getenv("COUNTERFOIL_STACK")),
 		Lag:     janitor.CloudLag,
+
+		CatalogLife: catalog.CloudLife,
 	}
 	err := e.notices(&cfg) // Every function writes notices or wakes their sender.
 	for _, part := range parts {

@@ -14,6 +14,6 @@ var (
 	Audit      = Permission{Principal.SeesAll, "auditor or admin"}
 	Administer = Permission{Principal.Administers, "admin"}
 
-	// ListProducts is the one read that a till has too.
-	ListProducts = Permission{func(p Principal) bool { return p.Uploads() || p.Reads() }, "device, owner, auditor or admin"}
+	// ReadLists is for the lists of products and of kinds, which a device may read too.
+	ReadLists = Permission{func(p Principal) bool { return p.Uploads() || p.Reads() }, "device, owner, auditor or admin"}
 )

@@ -35,8 +35,8 @@ func Object(body []byte) (rawjson.Value, error) {
 	return object, nil
 }
 
-// list returns the elements of the array that a body holds under name.
-func list(object rawjson.Value, name string, limit int) ([]rawjson.Value, error) {
+// List returns the elements of the array that a body holds under name.
+func List(object rawjson.Value, name string, limit int) ([]rawjson.Value, error) {
 	var array rawjson.Value
 	if repeated := pick(object, field{name, &array}); repeated != "" {
 		return nil, apierr.BadRequest("the body has %q twice; send one list", name)
@@ -109,8 +109,8 @@ func show(v rawjson.Value) string {
 	}
 }
 
-// wrong rejects a field that is missing, or that is not what it must be.
-func wrong(code, name string, v rawjson.Value, want string) *apierr.Error {
+// Wrong rejects a field that is missing, or that is not what it must be.
+func Wrong(code, name string, v rawjson.Value, want string) *apierr.Error {
 	if v.Absent() {
 		return apierr.Invalid(code, "%s is missing; it must be %s", name, want)
 	}

@@ -3,7 +3,6 @@ package decode
 import (
 	"encoding/json"
 	"errors"
-	"fmt"
 	"reflect"
 	"strings"
 	"testing"
@@ -112,39 +111,14 @@ func TestUnreadableBodyIsRefusedWhole(t *testing.T) {
 	}
 }
 
-func TestTillRecordsAreJudgedOneByOne(t *testing.T) {
-	const head = `{"local_id":"a","occurred_at":"2026-03-01T02:30:00Z",`
-	for fields, code := range map[string]string{
-		`"product_id":"85123A","quantity":-6,"reason":"sale"`:              "",
-		`"product_id":7.0,"quantity":"0.250","reason":"waste"`:             "",
-		`"product_id":7,"quantity":1,"reason":"void"`:                      "void_not_allowed",
-		`"product_id":7,"quantity":1,"reason":"sale","voided":{"by":"me"}`: "void_not_allowed",
-		`"product_id":7,"quantity":1,"reason":"theft"`:                     "invalid_reason",
-		`"product_id":7.5,"quantity":1,"reason":"sale"`:                    "invalid_product_id",
-		`"product_id":7,"quantity":"1,5","reason":"sale"`:                  "invalid_quantity",
-		`"product_id":7,"reason":"sale"`:                                   "invalid_quantity",
-	} {
-		records, err := from(Movements, fmt.Appendf(nil, `{"movements":[%s%s}]}`, head, fields))
-		if err != nil {
-			t.Fatal(err)
-		}
-		if got := records[0].Rejection; (got == nil) != (code == "") || got != nil && got.Code != code {
-			t.Errorf("%s gave %v, want %q", fields, got, code)
-		}
-	}
-}
-
 func FuzzRequest(f *testing.F) {
 	f.Add([]byte(`{"events":[` + clean + `,{"id":"\ud83d\ude00\ud800","seq":1e2,"occurredAt":"2026-03-01 02:30:60+07"},[]]}`))
-	f.Add([]byte(`{"sales":[{"local_id":"a","occurred_at":0,"total":"1.5","lines":[]}],"runs":[{"runId":"r","lastSeq":1}]}`))
-	f.Add([]byte(`{"movements":[{"local_id":"a","occurred_at":0,"product_id":1,"quantity":1,"reason":"sale"}],"products":[{"product_id":"\n"}]}`))
+	f.Add([]byte(`{"records":[{"local_id":"a","occurred_at":0,"total":"1.5","lines":[]}],"runs":[{"runId":"r","lastSeq":1}]}`))
 	f.Fuzz(func(t *testing.T, body []byte) {
 		entries, err1 := from(Events, body)
-		_, err2 := from(Sales, body)
-		_, err3 := from(Movements, body)
-		_, err4 := from(RunTails, body)
-		_, err5 := from(Products, body)
-		for _, err := range []error{err1, err2, err3, err4, err5} {
+		_, err2 := from(Shape{}.List("records"), body)
+		_, err3 := from(RunTails, body)
+		for _, err := range []error{err1, err2, err3} {
 			if _, refused := errors.AsType[*apierr.Error](err); err != nil && !refused {
 				t.Fatalf("%v is not a refusal", err)
 			}

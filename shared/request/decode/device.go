@@ -68,7 +68,7 @@ type reportReader struct{ first *apierr.Error }
 
 func (r *reportReader) require(ok bool, name string, v rawjson.Value, want string) {
 	if !ok && r.first == nil {
-		r.first = wrong(wire.CodeBadRequest, name, v, want)
+		r.first = Wrong(wire.CodeBadRequest, name, v, want)
 	}
 }
 

@@ -29,7 +29,7 @@ type Event struct {
 
 // Events decodes the body of events:batchAppend.
 func Events(body rawjson.Value) ([]Event, error) {
-	raws, err := list(body, "events", wire.MaxEntries)
+	raws, err := List(body, "events", wire.MaxEntries)
 	if err != nil {
 		return nil, err
 	}
@@ -53,23 +53,23 @@ func (e *Event) decode(raw rawjson.Value) *apierr.Error {
 	}
 	var err error
 	if e.Event.ID, err = uuid.Parse(e.SpelledID); err != nil || len(e.SpelledID) != 36 {
-		return wrong("invalid_id", "id", id, "a UUID such as 0b0f6c1e-7f0a-4c57-9d0e-5a2f3c9b8e11")
+		return Wrong("invalid_id", "id", id, "a UUID such as 0b0f6c1e-7f0a-4c57-9d0e-5a2f3c9b8e11")
 	}
 	if e.RunID = string(runID.Unquoted()); !ValidRunID(e.RunID) {
-		return wrong("invalid_run_id", "runId", runID, "a string of "+runIDRule)
+		return Wrong("invalid_run_id", "runId", runID, "a string of "+runIDRule)
 	}
 	var ok bool
 	if e.Event.Seq, ok = readSeq(seq); !ok {
-		return wrong("invalid_seq", "seq", seq, seqRule)
+		return Wrong("invalid_seq", "seq", seq, seqRule)
 	}
 	if e.Event.Type, ok = shortText(kind, maxTypeChars); !ok {
-		return wrong("invalid_type", "type", kind, "a name of 1 to 64 characters")
+		return Wrong("invalid_type", "type", kind, "a name of 1 to 64 characters")
 	}
 	if e.Event.Millis, rejection = instant("occurredAt", at); rejection != nil {
 		return rejection
 	}
 	if !payload.Absent() && !payload.IsObject() {
-		return wrong("invalid_payload", "payload", payload, "a JSON object, or a string that holds one")
+		return Wrong("invalid_payload", "payload", payload, "a JSON object, or a string that holds one")
 	}
 	e.Event.Payload = payload
 	if e.Event.Type == wire.RunFinished {
@@ -93,7 +93,7 @@ func readSeq(v rawjson.Value) (int, bool) {
 
 // RunTails decodes the body of runs:check.
 func RunTails(body rawjson.Value) ([]wire.RunTail, error) {
-	raws, err := list(body, "runs", wire.MaxEntries)
+	raws, err := List(body, "runs", wire.MaxEntries)
 	if err != nil {
 		return nil, err
 	}
@@ -106,9 +106,9 @@ func RunTails(body rawjson.Value) ([]wire.RunTail, error) {
 		switch {
 		case rejection != nil:
 		case !ValidRunID(tails[i].RunID):
-			rejection = wrong("", "runId", runID, "a string of "+runIDRule)
+			rejection = Wrong("", "runId", runID, "a string of "+runIDRule)
 		case !ok:
-			rejection = wrong("", "lastSeq", lastSeq, seqRule)
+			rejection = Wrong("", "lastSeq", lastSeq, seqRule)
 		}
 		if rejection != nil {
 			return nil, apierr.BadRequest("runs[%d]: %v", i, rejection)

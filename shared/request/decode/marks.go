@@ -19,10 +19,10 @@ func Upload[T any](body []byte, decodeEntries func(rawjson.Value) ([]T, error)) 
 	return entries, marks, cmp.Or(entriesErr, marksErr)
 }
 
-// readMarks returns none for a bare sale: all its fields are the till's own.
+// readMarks returns none for a bare record: all its fields are its own.
 func readMarks(body rawjson.Value) ([]string, error) {
 	listed := body.Get("marks")
-	if listed.Absent() || isBareSale(body) {
+	if listed.Absent() || IsBareRecord(body) {
 		return nil, nil
 	}
 	var marks []string
@@ -39,3 +39,6 @@ func readMarks(body rawjson.Value) ([]string, error) {
 	}
 	return marks, nil
 }
+
+// IsBareRecord reports whether a body is one record, and not a list of them.
+func IsBareRecord(body rawjson.Value) bool { return !body.Get("local_id").Absent() }

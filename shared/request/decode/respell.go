@@ -22,44 +22,12 @@ func RespellEvent(entry rawjson.Value) rawjson.Value {
 		case "occurredAt":
 			return textAsMillis(value)
 		case "payload":
-			if value = textAsJSON(value); string(value) == "[]" {
+			if value = TextAsJSON(value); string(value) == "[]" {
 				return null // PHP's empty array is also its empty object.
 			}
 		}
 		return value
 	})
-}
-
-// respellSale rewrites the fields of a sale.
-func respellSale(sale rawjson.Value) rawjson.Value {
-	return sale.Replaced(func(name string, value rawjson.Value) rawjson.Value {
-		if name == "lines" {
-			return textAsJSON(value)
-		}
-		return respellRecordField(name, value)
-	})
-}
-
-// respellMovement rewrites the fields of a stock movement.
-func respellMovement(movement rawjson.Value) rawjson.Value {
-	return movement.Replaced(func(name string, value rawjson.Value) rawjson.Value {
-		if name == "voided" {
-			if voided, ok := value.Bool(); ok && !voided {
-				return rawjson.Value("false")
-			}
-		}
-		return respellRecordField(name, value)
-	})
-}
-
-func respellRecordField(name string, value rawjson.Value) rawjson.Value {
-	switch name {
-	case "local_id":
-		return value.IntegerAsText()
-	case "occurred_at":
-		return textAsMillis(value)
-	}
-	return value
 }
 
 // textAsNumber turns "7" into 7.
@@ -79,8 +47,8 @@ func textAsMillis(v rawjson.Value) rawjson.Value {
 	return v
 }
 
-// textAsJSON turns a text column into the object, array or null that it holds. An empty column is null.
-func textAsJSON(v rawjson.Value) rawjson.Value {
+// TextAsJSON turns a text column into the object, array or null that it holds. An empty column is null.
+func TextAsJSON(v rawjson.Value) rawjson.Value {
 	switch inner := v.Embedded(); {
 	case string(v) == `""` || string(inner) == "null":
 		return null

@@ -66,7 +66,7 @@ func instant(name string, v rawjson.Value) (int64, *apierr.Error) {
 		millis, ok = t.UnixMilli(), true
 	}
 	if !ok {
-		return 0, wrong(code, name, v, "an RFC 3339 time or whole milliseconds since 1970")
+		return 0, Wrong(code, name, v, "an RFC 3339 time or whole milliseconds since 1970")
 	}
 	if millis < event.MinMillis || millis > event.MaxMillis {
 		return 0, apierr.Invalid(code, "%s %s is outside the years 0000 to 9999; a number counts milliseconds since 1970", name, show(v))

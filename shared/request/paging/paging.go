@@ -45,6 +45,15 @@ type Page[T any] struct {
 
 // Start begins a page of the named list. Another list's cursor is refused.
 func Start[T any](list string, req Request) (*Page[T], error) {
+	return start[T](list, req, maxPositionBytes)
+}
+
+// StartLong is Start for a list whose positions are never used as keys of the table, and so may be longer.
+func StartLong[T any](list string, req Request) (*Page[T], error) {
+	return start[T](list, req, 2*maxPositionBytes)
+}
+
+func start[T any](list string, req Request, maxPositionBytes int) (*Page[T], error) {
 	p := &Page[T]{Items: []T{}, Limit: req.Limit, prefix: cursorVersion + list + ":"}
 	if p.Limit == 0 {
 		p.Limit = DefaultLimit

@@ -1,4 +1,4 @@
-// Package derive brings summaries, usage and flags up to date with runs' logs.
+// Package derive brings summaries, meters and flags up to date with runs' logs.
 // All three are written in one transaction, with any webhook notices, on
 // condition that the summary has not moved, so any number of derivers may repeat
 // or overlap each other's work.
@@ -13,8 +13,11 @@ import (
 	"slices"
 	"time"
 
+	"github.com/counterfoil/counterfoil/shared/catalog"
 	"github.com/counterfoil/counterfoil/shared/deps"
 	"github.com/counterfoil/counterfoil/shared/metrics"
+	"github.com/counterfoil/counterfoil/shared/runs/kept"
+	"github.com/counterfoil/counterfoil/shared/runs/runlog"
 	"github.com/counterfoil/counterfoil/shared/runs/summary"
 	"github.com/counterfoil/counterfoil/shared/runs/views"
 	"github.com/counterfoil/counterfoil/shared/store"
@@ -89,7 +92,7 @@ func (d *Deriver) deriveActive(ctx context.Context, targets []Target) []error {
 func (d *Deriver) runLive(ctx context.Context, gen views.Generation, targets []Target) []*job {
 	jobs := newJobs(targets)
 	for _, j := range jobs {
-		j.announces = true
+		j.live = true
 	}
 	d.run(ctx, gen, jobs)
 	return jobs
@@ -119,6 +122,14 @@ func (d *Deriver) round(ctx context.Context, gen views.Generation, jobs []*job) 
 	if err == nil {
 		runs, err = views.Read(ctx, d.Table, gen, names...)
 	}
+	var c *catalog.Catalog
+	if err == nil {
+		var needed catalog.Version
+		for _, run := range runs {
+			needed = max(needed, run.CatalogNeeded())
+		}
+		c, err = d.Catalog().Recent(ctx, needed)
+	}
 	if err != nil {
 		for _, j := range jobs {
 			j.end(fmt.Errorf("derive %v: %w", j.Run, err))
@@ -126,7 +137,7 @@ func (d *Deriver) round(ctx context.Context, gen views.Generation, jobs []*job) 
 		return
 	}
 	d.Each(len(jobs), func(i int) error {
-		d.prepare(ctx, jobs[i], runs[i])
+		d.prepare(ctx, c, jobs[i], runs[i])
 		return nil
 	})
 	d.confirmLive(ctx, gen, jobs)
@@ -134,19 +145,42 @@ func (d *Deriver) round(ctx context.Context, gen views.Generation, jobs []*job) 
 }
 
 // prepare gives a job its next step from its stored summary, or ends it if there is none.
-func (d *Deriver) prepare(ctx context.Context, j *job, stored views.Run) {
+func (d *Deriver) prepare(ctx context.Context, c *catalog.Catalog, j *job, stored views.Run) {
 	j.reached, j.unreadable = positionOf(stored), stored.Err != nil
 	if stored.Err != nil || stored.Slot > j.Slot {
 		j.end(stored.Err)
 		return
 	}
+	if stored.Rev == store.Absent {
+		if err := d.begin(ctx, c, j, &stored); err != nil {
+			j.end(err)
+			return
+		}
+	}
 	before := announcedOf(stored)
-	j.step = d.fold(ctx, stored, j.limit)
+	j.step = d.next(ctx, c, stored, j.limit)
 	if !j.step.moved {
 		j.end(j.step.err)
-	} else if j.announces && !j.step.imports {
+	} else if j.live && !j.step.imports {
 		j.step.notices = d.Notices.Puts(d.Now(), noticesSince(before, j.step.run)...)
 	}
+}
+
+// begin sets up the record of a run that has none in a generation.
+func (d *Deriver) begin(ctx context.Context, c *catalog.Catalog, j *job, run *views.Run) error {
+	run.Counted = c.Version
+	if j.live || !kept.Needed(c) {
+		return nil
+	}
+	// In a rebuild, an erasure may take the groups out of what is kept before this fold reaches its drop.
+	log, err := runlog.Open(ctx, d.Table, d.Archive, run.Name)
+	if err == nil {
+		run.Anonymous = log.Drop.Anonymous
+	}
+	if store.Unreadable(err) {
+		return nil // The fold goes as far as it can.
+	}
+	return err
 }
 
 // reportLag emits how long the oldest slot derived had waited.

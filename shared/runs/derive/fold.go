@@ -5,6 +5,9 @@ import (
 	"math"
 	"time"
 
+	"github.com/counterfoil/counterfoil/shared/catalog"
+	"github.com/counterfoil/counterfoil/shared/meter"
+	"github.com/counterfoil/counterfoil/shared/meter/tally"
 	"github.com/counterfoil/counterfoil/shared/runs/runlog"
 	"github.com/counterfoil/counterfoil/shared/runs/summary"
 	"github.com/counterfoil/counterfoil/shared/runs/usage"
@@ -13,9 +16,8 @@ import (
 )
 
 const (
-	// maxStepCells keeps one run's counters within one transaction. The event
-	// that passes it adds at most three more.
-	maxStepCells = 80
+	// maxStepBytes bounds what a run adds to meters in one transaction, but for the event that passes it.
+	maxStepBytes = 256 << 10
 	// maxStepEvents commits a long log in parts, so that a deadline loses little.
 	maxStepEvents = 10_000
 )
@@ -34,7 +36,11 @@ func (p position) before(other position) bool {
 // step is the result of folding part of a run's log, before it is written.
 type step struct {
 	run        views.Run
-	delta      usage.Tally // What it adds to the account's usage.
+	usage      usage.Tally // What it adds to the account's usage.
+	counts     tally.Tally // What it adds to declared meters. Once the step is whole, usage is in it too.
+	erases     bool        // It takes an erased account's groups away.
+	events     int         // How many it has counted.
+	sized      int         // The number of counts when their bytes were last added up.
 	notices    []store.Put
 	oldest     time.Time // When the first slot that was folded arrived.
 	mendsSlots bool      // It may write to the log. A check's does not.
@@ -44,31 +50,66 @@ type step struct {
 	err        error     // What stopped it. All that was folded before that is good.
 }
 
-// fold folds the next events of a run, up to limit or as many as one transaction takes.
-// It folds either imported events or others, since only the others may be announced.
-func (d *Deriver) fold(ctx context.Context, run views.Run, limit position) step {
-	before := run.State.Events
-	return d.foldWhile(ctx, step{run: run, mendsSlots: true}, func(s *step, slot runlog.Slot) bool {
-		if s.moved && slot.Imported() != s.imports {
-			return false
-		}
-		return len(s.delta) < maxStepCells && s.run.State.Events-before < maxStepEvents && positionOf(s.run).before(limit)
-	})
+// isFull reports whether the step holds as much as one transaction takes.
+func (s *step) isFull() bool {
+	const maxUsageCells = 1000
+	if s.events >= maxStepEvents || len(s.usage) >= maxUsageCells {
+		return true
+	}
+	const sizeEvery = 64 // Adding the bytes up after every event would take quadratic time.
+	if len(s.counts) < s.sized+sizeEvery {
+		return false
+	}
+	if s.counts.Bytes() >= maxStepBytes {
+		return true
+	}
+	s.sized = len(s.counts)
+	return false
+}
+
+// count adds one of a slot's events to some meters.
+func (s *step) count(slot *loadedSlot, i int, meters []*meter.Meter) {
+	s.events++
+	slot.count(i, meters, s.counts)
+	slot.noteWorkflow(i, &s.run.Record)
+}
+
+// next returns a run's next step: a part of a replay if one is due, or else the fold of
+// its next events, up to limit or as many as one transaction takes.
+func (d *Deriver) next(ctx context.Context, c *catalog.Catalog, run views.Run, limit position) (s step) {
+	before := runCounts(c, run)
+	if at := dueReplay(c, run.Record); at != nil {
+		s = d.replay(ctx, c, run, at)
+	} else {
+		// It folds either imported events or others, since only the others may be announced.
+		s = d.foldWhile(ctx, c, step{run: run, mendsSlots: true}, func(s *step, slot runlog.Slot) bool {
+			return (!s.moved || slot.Imported() == s.imports) && !s.isFull() && positionOf(s.run).before(limit)
+		})
+		s.more = s.more || s.err == nil && dueReplay(c, s.run.Record) != nil
+	}
+	if !s.moved {
+		return s
+	}
+	if !c.KeepsWorkflow(s.run.Anonymous) {
+		s.run.Workflow = nil
+	}
+	s.counts.AddAll(runCounts(c, s.run))
+	s.counts.Subtract(before)
+	return s
 }
 
 // foldWhile folds from the run's position on. It asks goOn before each event
 // and each drop, with the slot that holds it, and stops when that returns false.
-func (d *Deriver) foldWhile(ctx context.Context, s step, goOn func(*step, runlog.Slot) bool) step {
-	run := s.run
-	s.delta = usage.Tally{}
-	reader := &runlog.Reader{Table: d.Table, Archive: d.Archive, Run: run.Name}
-	for slot, err := range reader.Slots(ctx, run.Slot) {
+func (d *Deriver) foldWhile(ctx context.Context, c *catalog.Catalog, s step, goOn func(*step, runlog.Slot) bool) step {
+	s.usage, s.counts = usage.Tally{}, tally.Tally{}
+	reader := &runlog.Reader{Table: d.Table, Archive: d.Archive, Run: s.run.Name}
+	for slot, err := range reader.Slots(ctx, s.run.Slot) {
 		if !goOn(&s, slot) {
 			s.more = true
 			break
 		}
 		if err == nil {
-			err = d.foldSlot(ctx, reader, &s, slot, goOn)
+			err = d.foldSlot(ctx, c, reader, &s, slot, goOn)
 		}
 		s.err = err
 		if err != nil || s.more {
@@ -77,16 +118,20 @@ func (d *Deriver) foldWhile(ctx context.Context, s step, goOn func(*step, runlog
 	}
 	s.run.State.Trim()
 	s.run.Flags = s.run.State.Flags(d.Rules)
-	s.run.AddToLedger(s.delta)
+	s.run.AddToUsage(s.usage)
+	if s.run.Anonymous {
+		s.counts = s.counts.Anonymous()
+	}
+	s.counts.AddAll(s.usage.Counts())
 	return s
 }
 
-func (d *Deriver) foldSlot(ctx context.Context, reader *runlog.Reader, s *step, slot runlog.Slot, goOn func(*step, runlog.Slot) bool) error {
+func (d *Deriver) foldSlot(ctx context.Context, c *catalog.Catalog, reader *runlog.Reader, s *step, slot runlog.Slot, goOn func(*step, runlog.Slot) bool) error {
 	state := &s.run.State
-	events, held, err := reader.Load(ctx, slot)
-	if err == nil && held && s.mendsSlots {
+	loaded, err := d.load(ctx, c, reader, slot)
+	if err == nil && loaded.held && s.mendsSlots {
 		// The slot is corrected too, so that the outcome stays when its payload goes.
-		if put, changed := slot.WithOutcomesReadAgain(events); changed {
+		if put, changed := slot.WithOutcomesReadAgain(loaded.events); changed {
 			err = d.Table.Put(ctx, put)
 		}
 	}
@@ -99,13 +144,15 @@ func (d *Deriver) foldSlot(ctx context.Context, reader *runlog.Reader, s *step, 
 	if !s.moved {
 		s.moved, s.oldest, s.imports = true, slot.Arrived, slot.Imported()
 	}
-	received := usage.At(usage.Received, slot.Arrived.UnixMilli())
-	for ; s.run.Offset < len(events); s.run.Offset++ {
+	s.run.AccountErased = s.run.AccountErased || slot.Drop.Anonymous
+	received, meters := usage.At(usage.Received, slot.Arrived.UnixMilli()), c.MetersOf(meter.Events, 0, s.run.Counted)
+	for ; s.run.Offset < len(loaded.events); s.run.Offset++ {
 		if !goOn(s, slot) {
 			s.more = true
 			return nil
 		}
-		state.Apply(events[s.run.Offset], received, d.Rules, s.delta)
+		state.Apply(loaded.events[s.run.Offset], received, d.Rules, s.usage)
+		s.count(&loaded, s.run.Offset, meters)
 	}
 	s.run.Slot, s.run.Offset = slot.N+1, 0
 	return nil

@@ -12,8 +12,8 @@ import (
 // job is one run's derivation in one generation, over as many rounds as it takes.
 type job struct {
 	Target
-	limit     position // It folds nothing from here on.
-	announces bool     // It writes webhook notices.
+	limit position // It folds nothing from here on.
+	live  bool     // It is in the live generation, and so writes webhook notices.
 
 	step       step
 	reached    position  // How far the stored summary is known to have come.

@@ -38,8 +38,8 @@ type UsageList struct {
 // months unless told otherwise, so that a bill is not cut short by default.
 func (r Reader) Usage(ctx context.Context, account string, filter UsageFilter, req paging.Request) (UsageList, error) {
 	basis, from, to := cmp.Or(filter.Basis, usage.Occurred), cmp.Or(filter.From, "0000-01"), cmp.Or(filter.To, "9999-12")
-	_, fromErr := monthEnd("from", from)
-	_, toErr := monthEnd("to", to)
+	firstEnd, fromErr := monthEnd("from", from)
+	lastEnd, toErr := monthEnd("to", to)
 	req.Limit = cmp.Or(req.Limit, paging.MaxLimit)
 	page, err := paging.Start[Month]("usage", req)
 	switch {
@@ -56,15 +56,16 @@ func (r Reader) Usage(ctx context.Context, account string, filter UsageFilter, r
 			return UsageList{}, err
 		}
 	}
-	tally, err := views.Live(ctx, r.Table, func(gen views.Generation) (usage.Tally, error) {
-		return views.ReadUsage(ctx, r.Table, gen, account, from[:4], to[:4])
+	tallies, err := views.Live(ctx, r.Table, func(gen views.Generation) ([]usage.Tally, error) {
+		return views.ReadUsage(ctx, r.Deps, gen, firstEnd.AddDate(0, -1, 0), lastEnd, account)
 	})
 	if err != nil {
 		return UsageList{}, err
 	}
+	tally := tallies[0]
 	for _, cell := range slices.Sorted(maps.Keys(tally)) {
 		m := Month{Month: cell.Month(), Totals: tally[cell]}
-		if cell.Basis() != basis || m.Month < from || m.Month > to || m.Month <= page.After {
+		if cell.Basis() != basis || m.Month <= page.After {
 			continue
 		}
 		if basis == usage.Received {
@@ -112,7 +113,7 @@ func (r Reader) AccountsUsage(ctx context.Context, month string, req paging.Requ
 	return views.Live(ctx, r.Table, func(gen views.Generation) (AccountList, error) {
 		page, err := paging.Start[AccountUsage]("accounts", req)
 		if err == nil {
-			err = r.fillAccounts(ctx, gen, usage.CellOf(usage.Received, month), page)
+			err = r.fillAccounts(ctx, gen, end, page)
 		}
 		if err != nil {
 			return AccountList{}, err
@@ -121,7 +122,9 @@ func (r Reader) AccountsUsage(ctx context.Context, month string, req paging.Requ
 	})
 }
 
-func (r Reader) fillAccounts(ctx context.Context, gen views.Generation, cell usage.Cell, page *paging.Page[AccountUsage]) error {
+func (r Reader) fillAccounts(ctx context.Context, gen views.Generation, end time.Time, page *paging.Page[AccountUsage]) error {
+	start := end.AddDate(0, -1, 0)
+	cell := usage.At(usage.Received, start.UnixMilli())
 	accounts := views.Accounts().After(page.After)
 	accounts.Limit = min(page.Limit+1, itemsPerRead)
 	examined := 0
@@ -130,7 +133,7 @@ func (r Reader) fillAccounts(ctx context.Context, gen views.Generation, cell usa
 			return fmt.Errorf("list the accounts: %w", err)
 		}
 		names := views.AccountsOf(items)
-		tallies, err := views.ReadEachUsage(ctx, r.Deps, gen, names, cell.Year(), cell.Year())
+		tallies, err := views.ReadUsage(ctx, r.Deps, gen, start, end, names...)
 		if err != nil {
 			return err
 		}

@@ -31,11 +31,8 @@ type Object struct {
 }
 
 // Week is the Monday, in UTC, of the week in which a slot arrived.
-func Week(s Slot) string { return WeekOf(s.Arrived) }
-
-// WeekOf is the Monday, in UTC, of the week that holds a time.
-func WeekOf(t time.Time) string {
-	day := t.UTC()
+func Week(s Slot) string {
+	day := s.Arrived.UTC()
 	return day.AddDate(0, 0, -(int(day.Weekday())+6)%7).Format(time.DateOnly)
 }
 

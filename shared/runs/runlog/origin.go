@@ -17,31 +17,37 @@ import (
 
 // Origin is whose events an archive object holds.
 type Origin struct {
-	Run     store.Run
-	Arrived time.Time // Of its first event.
+	Run store.Run
+	// First and Last are the arrivals of its first and last events.
+	First, Last time.Time
 }
 
-// ReadOrigin reads the start of an object, which may have been cut short. It
-// returns the zero Origin if too little is there, and then no payload is either.
-func ReadOrigin(ctx context.Context, archive store.Archive, name string) (Origin, error) {
-	const maxHeadBytes = 4 << 10 // Of a line, before its payload.
+// ReadOrigin reads an object, which may have been cut short. It returns the zero
+// Origin if too little is there, and then no payload is either.
+func ReadOrigin(ctx context.Context, archive store.Archive, name string) (origin Origin, err error) {
 	data, err := archive.Get(ctx, name)
 	if err != nil {
-		return Origin{}, err
+		return origin, err
 	}
-	var head []byte
+	var text []byte
 	if zip, err := gzip.NewReader(bytes.NewReader(data)); err == nil {
-		head, _ = io.ReadAll(io.LimitReader(zip, maxHeadBytes)) // What could be read is enough.
+		text, _ = io.ReadAll(zip) // What could be read is enough.
 	}
-	head, _, _ = bytes.Cut(head, []byte("\n"))
-	// A quote inside a JSON string is escaped, so this can match only the line's own field.
-	if before, _, found := bytes.Cut(head, []byte(`,"payload":`)); found {
-		head = append(before, '}')
+	for head := range bytes.Lines(text) {
+		// A quote inside a JSON string is escaped, so this can match only the line's own field.
+		if before, _, found := bytes.Cut(head, []byte(`,"payload":`)); found {
+			head = append(bytes.Clone(before), '}')
+		}
+		var l line
+		if json.Unmarshal(head, &l) != nil {
+			break
+		}
+		origin.Run = store.Run{Account: l.Account, ID: l.RunID}
+		if origin.Last, _ = time.Parse(time.RFC3339, l.ReceivedAt); origin.First.IsZero() {
+			origin.First = origin.Last
+		}
 	}
-	var first line
-	_ = json.Unmarshal(head, &first) // A head that is not whole leaves it empty.
-	arrived, _ := time.Parse(time.RFC3339, first.ReceivedAt)
-	return Origin{store.Run{Account: first.Account, ID: first.RunID}, arrived}, nil
+	return origin, nil
 }
 
 // Knows reports whether the run's log leads an erasure or an expiry to the object of that name.

@@ -42,9 +42,6 @@ func (c Cell) Basis() Basis {
 // Month returns the cell's month, as 2026-03.
 func (c Cell) Month() string { return string(c[1:]) }
 
-// Year returns the four digits of the cell's year.
-func (c Cell) Year() string { return string(c[1:5]) }
-
 // Totals is what is counted.
 type Totals struct {
 	Runs   int64 `json:"runs"   cbor:"1,keyasint,omitempty"`
@@ -55,11 +52,6 @@ type Totals struct {
 // Plus returns the sum of t and other.
 func (t Totals) Plus(other Totals) Totals {
 	return Totals{t.Runs + other.Runs, t.Events + other.Events, t.Steps + other.Steps}
-}
-
-// AtMost reports whether none of t's counts is above other's.
-func (t Totals) AtMost(other Totals) bool {
-	return t.Runs <= other.Runs && t.Events <= other.Events && t.Steps <= other.Steps
 }
 
 // Tally is totals by cell. It holds no empty cell.

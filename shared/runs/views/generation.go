@@ -1,5 +1,5 @@
-// Package views stores what is computed from raw events: run summaries, usage
-// counters and review flags. A whole set of these is a generation, and a rebuild
+// Package views stores what is computed from raw events: run summaries, the figures
+// of meters, and review flags. A whole set of these is a generation, and a rebuild
 // makes a new one beside the one in use. The package also records up to what
 // time these are known to be complete, and which months are final.
 package views
@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"strconv"
 
+	"github.com/counterfoil/counterfoil/shared/meter/ledger"
 	"github.com/counterfoil/counterfoil/shared/store"
 	"github.com/counterfoil/counterfoil/shared/store/codec"
 )
@@ -79,11 +80,14 @@ func Live[T any](ctx context.Context, table store.Table, read func(Generation) (
 
 // GenerationOf returns the set that an item belongs to, if it is derived state.
 func GenerationOf(key store.Key) (Generation, bool) {
+	if _, owner, isLedger := ledger.Of(key); isLedger {
+		return Generation(owner.Generation), !owner.OfRecords
+	}
 	var digits string
 	switch names := store.Split(key.Partition); {
 	case names[0] == summaryKind:
 		digits = key.Sort
-	case len(names) > 1 && (names[0] == usageKind || names[0] == flaggedKind):
+	case len(names) > 1 && (names[0] == oldCountersKind || names[0] == flaggedKind):
 		digits = names[1]
 	}
 	n, err := strconv.Atoi(digits)

@@ -25,6 +25,8 @@ type Months struct {
 	// Began is a time in the first month that was not final when this item was
 	// first stored, in milliseconds. No earlier month is announced as final.
 	Began int64 `cbor:"3,keyasint,omitempty"`
+	// Vouched is like Closed, but to the quarter-hour. It moves only while a meter goes by arrival.
+	Vouched int64 `cbor:"4,keyasint,omitempty"`
 }
 
 // Where Months is stored, and in what format. The janitor writes it.
@@ -110,6 +112,17 @@ func FinalThrough(ctx context.Context, d deps.Deps, account string) (time.Time, 
 	return time.UnixMilli(max(through, s.Months.Final)), err
 }
 
+// VouchedThrough returns the time before which no event can still arrive and all are
+// counted, for one account or, given "", for all. Call it before reading what it vouches for.
+func VouchedThrough(ctx context.Context, d deps.Deps, account string) (time.Time, error) {
+	s, err := ReadSettlement(ctx, d)
+	if err != nil {
+		return time.Time{}, err
+	}
+	through, err := BeforeLagging(ctx, d.Table, account, max(s.Months.Closed, s.Months.Vouched))
+	return time.UnixMilli(max(through, s.Months.Final)), err
+}
+
 // AdmitArrivals returns the time at which new events may be stored now. It is
 // for a service whose clock may be wrong, and costs one read.
 //
@@ -122,7 +135,9 @@ func AdmitArrivals(ctx context.Context, d deps.Deps) (now time.Time, err error) 
 		if err != nil {
 			return err
 		}
-		now = s.Now
+		if now = s.Now; now.UnixMilli() < s.Months.Vouched { // A final answer must not change.
+			now = time.UnixMilli(s.Months.Vouched)
+		}
 		if err := s.CheckClock(); err != nil || s.Mark.Furthest() <= now.UnixMilli() {
 			return err
 		}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/counterfoil/counterfoil/shared/catalog"
 	"github.com/counterfoil/counterfoil/shared/event"
 	"github.com/counterfoil/counterfoil/shared/runs/summary"
 	"github.com/counterfoil/counterfoil/shared/runs/usage"
@@ -16,16 +17,16 @@ const (
 	summaryKind = "sum"
 	flaggedKind = "flagged"
 
-	maxLedgerCells = 600 // Fifty years of months.
+	maxUsageCells = 600 // Fifty years of months.
 )
 
 var flaggedFormat = codec.Kind[struct{}]{Name: "flagged entry", Version: 1}
 
-var recordFormat = codec.Kind[Record]{Name: "summary", Version: 1}
+var recordFormat = codec.Kind[Record]{Name: "summary", Version: 2}
 
 // Record is all that is derived for one run in one generation.
 type Record struct {
-	// The first event not folded yet. A slot can touch more counters than one
+	// The first event not folded yet. A slot can add more to meters than one
 	// transaction holds, so the position can be inside one.
 	Slot   int `cbor:"1,keyasint"`
 	Offset int `cbor:"2,keyasint,omitempty"`
@@ -33,20 +34,52 @@ type Record struct {
 	State summary.State  `cbor:"3,keyasint"`
 	Flags []summary.Flag `cbor:"4,keyasint,omitempty"`
 
-	// Ledger is what the run has added to usage, so that a rebuild can carry
-	// over a run that it cannot read. LedgerFull means that it grew too large to keep.
-	Ledger     usage.Tally `cbor:"5,keyasint,omitempty"`
-	LedgerFull bool        `cbor:"6,keyasint,omitempty"`
+	// Usage is what the run has added to usage, so that a rebuild can carry
+	// over a run that it cannot read. UsageFull means that it grew too large to keep.
+	Usage     usage.Tally `cbor:"5,keyasint,omitempty"`
+	UsageFull bool        `cbor:"6,keyasint,omitempty"`
+
+	// Counted says which declared meters the events before the position are in. One of version 1 is in none.
+	Counted catalog.Version `cbor:"7,keyasint,omitempty"`
+	// Workflow is from the lowest RunStarted. It is here only while a meter needs it, and then outlives the payload.
+	Workflow *Workflow `cbor:"8,keyasint,omitempty"`
+	// AccountErased is set once that drop is folded, and Anonymous once the run's groups have been turned into null.
+	AccountErased bool `cbor:"9,keyasint,omitempty"`
+	Anonymous     bool `cbor:"10,keyasint,omitempty"`
+	// Replay is set while the events before the position are being gone through again.
+	Replay *Replay `cbor:"11,keyasint,omitempty"`
 }
 
-// AddToLedger records a change in the run's usage.
-func (r *Record) AddToLedger(delta usage.Tally) {
-	if r.Ledger == nil {
-		r.Ledger = usage.Tally{}
+// Workflow is what a RunStarted said.
+type Workflow struct {
+	Seq int    `cbor:"1,keyasint"`
+	ID  string `cbor:"2,keyasint,omitempty"`
+}
+
+// Replay is how far a run's events have been added to newer meters, or made anonymous.
+type Replay struct {
+	// Version is what Counted becomes at its end. If it is that already, the replay makes the run anonymous.
+	Version catalog.Version `cbor:"1,keyasint"`
+	Slot    int             `cbor:"2,keyasint,omitempty"`
+	Offset  int             `cbor:"3,keyasint,omitempty"`
+}
+
+// CatalogNeeded returns the least Version of the catalog that has all the run's meters.
+func (r *Record) CatalogNeeded() catalog.Version {
+	if r.Replay != nil {
+		return r.Replay.Version
 	}
-	r.Ledger.AddAll(delta)
-	if r.LedgerFull || len(r.Ledger) > maxLedgerCells {
-		r.Ledger, r.LedgerFull = nil, true
+	return r.Counted
+}
+
+// AddToUsage records a change in the run's usage.
+func (r *Record) AddToUsage(delta usage.Tally) {
+	if r.Usage == nil {
+		r.Usage = usage.Tally{}
+	}
+	r.Usage.AddAll(delta)
+	if r.UsageFull || len(r.Usage) > maxUsageCells {
+		r.Usage, r.UsageFull = nil, true
 	}
 }
 

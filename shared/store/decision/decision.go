@@ -4,6 +4,7 @@
 package decision
 
 import (
+	"bytes"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
@@ -37,9 +38,12 @@ func Hash(names ...string) string {
 
 // Keep stores a decision, and reads it back. Call it before applying one, so that none goes unrecorded.
 func (f Format[T]) Keep(ctx context.Context, archive store.Archive, d T) error {
-	members, err := json.Marshal(d)
+	var out bytes.Buffer
+	encoder := json.NewEncoder(&out)
+	encoder.SetEscapeHTML(false) // JSON within it keeps its spelling.
+	err := encoder.Encode(d)
 	if err == nil {
-		err = archive.Put(ctx, d.Name(), fmt.Appendf(nil, "{\"v\":%d,%s\n", f.Version, members[1:]))
+		err = archive.Put(ctx, d.Name(), fmt.Appendf(nil, "{\"v\":%d,%s", f.Version, out.Bytes()[1:]))
 	}
 	if err == nil {
 		if _, err = f.Read(ctx, archive, d.Name()); errors.Is(err, store.ErrDamaged) {

@@ -53,7 +53,7 @@ func (v *visit) knowsAccount(account string) (bool, error) {
 	if enrolled, err := views.Enrolled(v.ctx(), v.Table, account); enrolled || err != nil {
 		return enrolled, err
 	}
-	if branches, err := v.tills().Branches(v.ctx(), account); len(branches) > 0 || err != nil {
+	if branches, err := v.shop().Branches(v.ctx(), account); len(branches) > 0 || err != nil {
 		return len(branches) > 0, err
 	}
 	return v.devices().HasAny(v.ctx(), account)

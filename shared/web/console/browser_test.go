@@ -82,7 +82,7 @@ func TestAnAdminDecidesAFlagAndVoidsAMovement(t *testing.T) {
 	tab.Open(url + "/review")
 	tab.WaitText("#region", "Nothing to review")
 
-	tab.Open(url + "/tills?kind=movement")
+	tab.Open(url + "/tills?kind=stock-movement")
 	tab.Click("tbody a")
 	tab.Click("#void")
 	tab.Type("textarea", "counted twice")

@@ -51,7 +51,7 @@ func TestAPhoneShowsAMovementsDateAndReasonAndClipsNoAmount(t *testing.T) {
 	s.sell("north", "huge", "2026-03-10T09:00:00Z", strings.Repeat("9", 30))
 	tab, url := s.signIn(auth.Owner, "acme")
 	tab.Show(360, 740, browsertest.Light)
-	for _, page := range []string{"/tills/takings", "/tills", "/tills?kind=movement"} {
+	for _, page := range []string{"/tills/takings", "/tills", "/tills?kind=stock-movement"} {
 		tab.Open(url + page)
 		tab.Wait(`[...document.querySelectorAll(".figure")].every((figure) => figure.getBoundingClientRect().right <= 360 - 16)`)
 	}

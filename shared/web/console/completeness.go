@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/counterfoil/counterfoil/shared/devices"
-	"github.com/counterfoil/counterfoil/shared/till"
+	"github.com/counterfoil/counterfoil/shared/shop"
 )
 
 // maxNamedTills is how many tills in doubt the takings page names. The Devices page has all.
@@ -26,7 +26,7 @@ type completeness struct {
 
 	verdicts map[branchDay]devices.Verdict
 	// emptyDays are in doubt and have no receipts, as when all of a day's receipts are stuck.
-	emptyDays []till.Day
+	emptyDays []shop.Day
 }
 
 type branchDay struct{ branch, date string }
@@ -39,7 +39,7 @@ type doubtedTill struct {
 }
 
 // completeness judges each of the chosen days in each of the frame's branches. days are their takings.
-func (v *visit) completeness(frame shopFrame, tills devices.Tills, chosen dates, days []till.Day) completeness {
+func (v *visit) completeness(frame shopFrame, tills devices.Tills, chosen dates, days []shop.Day) completeness {
 	result := completeness{verdicts: map[branchDay]devices.Verdict{}, Devices: v.link("/devices")}
 	hasReceipts := map[branchDay]bool{}
 	for _, day := range days {
@@ -59,7 +59,7 @@ func (v *visit) completeness(frame shopFrame, tills devices.Tills, chosen dates,
 			_, hasTills := slices.BinarySearch(withTills, branch)
 			result.record(day, verdictOn(check, hasTills, hasReceipts[day]))
 			if len(check.Doubts) > 0 && !hasReceipts[day] {
-				result.emptyDays = append(result.emptyDays, till.Day{Date: text, Branch: branch})
+				result.emptyDays = append(result.emptyDays, shop.Day{Date: text, Branch: branch})
 			}
 			for _, doubt := range check.Doubts {
 				id := tillID{branch, doubt.DeviceID}

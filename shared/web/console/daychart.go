@@ -7,8 +7,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/counterfoil/counterfoil/shared/till"
-	"github.com/counterfoil/counterfoil/shared/till/amount"
+	"github.com/counterfoil/counterfoil/shared/meter/amount"
+	"github.com/counterfoil/counterfoil/shared/shop"
 )
 
 // seriesColours is how many colours assets/tills.css has for branches. The last stands for all further ones.
@@ -41,11 +41,11 @@ type columnPart struct {
 }
 
 // dayCharts draws the days drawn, of which the chosen ones stand out.
-func (v *visit) dayCharts(frame shopFrame, days []till.Day, drawn, chosen dates) (charts []dayChart) {
+func (v *visit) dayCharts(frame shopFrame, days []shop.Day, drawn, chosen dates) (charts []dayChart) {
 	totals := totalsOf(days)
 	for _, total := range totals[:min(len(totals), maxShownCurrencies)] {
 		chart := dayChart{Currency: total.Currency, Caption: drawn.name(time.Time{})}
-		byDate := map[string][]till.Day{}
+		byDate := map[string][]shop.Day{}
 		var branches []string
 		for _, day := range days {
 			if day.Currency == total.Currency {
@@ -78,7 +78,7 @@ func legendOf(branches []string) []string {
 }
 
 // columnOf stacks one date's takings. branches is sorted, and gives each its colour.
-func columnOf(date time.Time, days []till.Day, branches []string, place slot) dayColumn {
+func columnOf(date time.Time, days []shop.Day, branches []string, place slot) dayColumn {
 	var byColour [seriesColours]amount.Amount
 	var total amount.Amount
 	var currency string

@@ -3,8 +3,8 @@ package console
 import (
 	"strings"
 
+	"github.com/counterfoil/counterfoil/shared/meter/amount"
 	"github.com/counterfoil/counterfoil/shared/rawjson"
-	"github.com/counterfoil/counterfoil/shared/till/amount"
 )
 
 const (
@@ -33,7 +33,7 @@ func quantity(a amount.Amount) figure {
 
 // figureOf shows a till's value as money or as a quantity.
 func figureOf(value rawjson.Value, format func(amount.Amount) figure) figure {
-	if a, ok := amount.Parse(value); ok {
+	if a, ok := amount.ParseMoney(value); ok {
 		return format(a)
 	}
 	return figure{Text: cut(maxUnreadChars, cell(value)), Unread: !value.Absent()}

@@ -4,11 +4,11 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/counterfoil/counterfoil/shared/meter/period"
 	"github.com/counterfoil/counterfoil/shared/request/apierr"
 	"github.com/counterfoil/counterfoil/shared/request/decode"
 	"github.com/counterfoil/counterfoil/shared/request/paging"
 	"github.com/counterfoil/counterfoil/shared/store"
-	"github.com/counterfoil/counterfoil/shared/till/period"
 	"github.com/counterfoil/counterfoil/shared/wire"
 )
 

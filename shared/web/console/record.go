@@ -4,10 +4,11 @@ import (
 	"cmp"
 	"net/http"
 
+	"github.com/counterfoil/counterfoil/shared/meter/amount"
 	"github.com/counterfoil/counterfoil/shared/rawjson"
+	"github.com/counterfoil/counterfoil/shared/records"
 	"github.com/counterfoil/counterfoil/shared/request/apierr"
-	"github.com/counterfoil/counterfoil/shared/till"
-	"github.com/counterfoil/counterfoil/shared/till/amount"
+	"github.com/counterfoil/counterfoil/shared/shop"
 )
 
 const (
@@ -42,33 +43,33 @@ type receiptLine struct {
 }
 
 // branch reads the branch. Naming the empty one is how a token that has a branch sees records that have none.
-func (v *visit) branch() till.Branch {
+func (v *visit) branch() records.Branch {
 	if v.params.Has("branch") {
-		return till.Branch{Account: v.who.Account, Name: v.params.Get("branch")} // admit has checked it.
+		return records.Branch{Account: v.who.Account, Name: v.params.Get("branch")} // admit has checked it.
 	}
-	return till.Branch{Account: v.who.Account, Name: v.who.Branch}
+	return records.Branch{Account: v.who.Account, Name: v.who.Branch}
 }
 
-func (v *visit) record() (till.Kind, till.Record, error) {
+func (v *visit) record() (records.Kind, records.Record, error) {
 	kind, err := v.kind()
 	if err != nil {
-		return kind, till.Record{}, err
+		return kind, records.Record{}, err
 	}
-	r, err := v.tills().Get(v.ctx(), v.branch(), kind, v.params.Get("id"))
+	r, err := v.shop().Get(v.ctx(), v.branch(), kind, v.params.Get("id"))
 	if id := v.typed("id"); err != nil && id != v.params.Get("id") { // An id may have spaces round it, but a pasted one seldom means them.
-		r, err = v.tills().Get(v.ctx(), v.branch(), kind, id)
+		r, err = v.shop().Get(v.ctx(), v.branch(), kind, id)
 	}
 	return kind, r, err
 }
 
 // describeRecord prepares a record's page. list is the address of the list that the visitor came from, or "".
-func (v *visit) describeRecord(kind till.Kind, r till.Record, list string) (recordPage, error) {
+func (v *visit) describeRecord(kind records.Kind, r records.Record, list string) (recordPage, error) {
 	branch := v.branch().Name
 	link := func(path string) string {
 		return v.branchLink(branch, path, "kind", string(kind), "id", r.LocalID, "back", list)
 	}
 	page := recordPage{
-		recordRow: v.recordRow(kind, r), Sale: kind == till.Sale, Noun: "receipt", Branch: branch,
+		recordRow: v.recordRow(kind, r), Sale: kind == shop.Sale, Noun: "receipt", Branch: branch,
 		Back: v.branchLink(branch, recordsPath, "kind", string(kind)), Excerpt: excerptOf(r.JSON, link("/tills/record.json")),
 	}
 	page.Href = link(recordPath)
@@ -111,10 +112,10 @@ func readLine(value rawjson.Value) receiptLine {
 	if line == (receiptLine{}) { // A till may shape its lines as it likes.
 		line.Name = cell(value)
 	}
-	count, hasCount := amount.Parse(value.Get("quantity"))
-	price, hasPrice := amount.Parse(value.Get("unit_price"))
+	count, hasCount := amount.ParseMoney(value.Get("quantity"))
+	price, hasPrice := amount.ParseMoney(value.Get("unit_price"))
 	if hasCount && hasPrice {
-		line.Total = cmp.Or(line.Total, money(count.Mul(price))) // The till's own total may hold a discount.
+		line.Total = cmp.Or(line.Total, money(count.Mul(price).Round(6))) // The till's own total may hold a discount.
 	}
 	return line
 }

@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"github.com/counterfoil/counterfoil/shared/rawjson"
-	"github.com/counterfoil/counterfoil/shared/request/decode"
-	"github.com/counterfoil/counterfoil/shared/till"
+	"github.com/counterfoil/counterfoil/shared/records"
+	"github.com/counterfoil/counterfoil/shared/shop"
 )
 
 // maxCellChars keeps the page of the largest receipt within Lambda's reply.
@@ -16,7 +16,7 @@ const maxCellChars = 128
 // recordsPage lists one branch's receipts or stock movements.
 type recordsPage struct {
 	shopFrame
-	Kind    till.Kind
+	Kind    records.Kind
 	Sales   bool
 	Product string
 	// ByArrival means that the list is in order of arrival, and that From is a date of arrival.
@@ -30,7 +30,7 @@ type recordsPage struct {
 
 // recordRow is a receipt or a movement. An erased or damaged one has no JSON, and few of these fields.
 type recordRow struct {
-	till.Record
+	records.Record
 	Href                                   string
 	Occurred, Received                     moment
 	Amount                                 figure // A receipt's total, or a movement's quantity.
@@ -38,9 +38,9 @@ type recordRow struct {
 	Lines                                  int
 }
 
-func (v *visit) kind() (till.Kind, error) {
-	kind, _, err := v.choose("kind", choice{value: string(till.Sale)}, choice{value: string(till.Movement)})
-	return till.Kind(kind), err
+func (v *visit) kind() (records.Kind, error) {
+	kind, _, err := v.choose("kind", choice{value: string(shop.Sale)}, choice{value: string(shop.Movement)})
+	return records.Kind(kind), err
 }
 
 // cell shows a JSON string or number as it was written.
@@ -55,15 +55,15 @@ func cell(value rawjson.Value) string {
 }
 
 // recordRow reads a record as takings and stock do, so that the pages agree.
-func (v *visit) recordRow(kind till.Kind, r till.Record) recordRow {
+func (v *visit) recordRow(kind records.Kind, r records.Record) recordRow {
 	row := recordRow{Record: r, Received: v.moment(r.Arrived)}
-	if kind == till.Movement {
-		facts, _ := decode.MovementFacts(r.JSON) // Only a record without JSON has none.
+	if kind == shop.Movement {
+		facts, _ := shop.MovementFacts(r.JSON) // Only a record without JSON has none.
 		row.Occurred, row.Amount, row.Product = v.moment(facts.OccurredAt), figureOf(facts.Amount, quantity), facts.ProductID
 		row.Reason = cell(r.JSON.Get("reason"))
 		return row
 	}
-	facts, _ := decode.SaleFacts(r.JSON)
+	facts, _ := shop.SaleFacts(r.JSON)
 	row.Occurred, row.Amount, row.Currency = v.moment(facts.OccurredAt), figureOf(facts.Amount, money), facts.Currency
 	for range r.JSON.Get("lines").Elements() {
 		row.Lines++
@@ -74,7 +74,7 @@ func (v *visit) recordRow(kind till.Kind, r till.Record) recordRow {
 // productNames looks up the names of products. ids may have repeats and empty ones.
 func (v *visit) productNames(ids []string) (map[string]string, error) {
 	distinct := slices.Compact(slices.Sorted(slices.Values(ids)))
-	return v.tills().ProductNames(v.ctx(), v.who.Account, slices.DeleteFunc(distinct, func(id string) bool { return id == "" }))
+	return v.shop().ProductNames(v.ctx(), v.who.Account, slices.DeleteFunc(distinct, func(id string) bool { return id == "" }))
 }
 
 func (v *visit) recordsPage() error {
@@ -92,7 +92,7 @@ func (v *visit) recordsPage() error {
 		v.redirect(v.branchLink(frame.Branch, recordPath, "kind", string(kind), "id", id, "back", v.here()))
 		return nil
 	}
-	page := recordsPage{shopFrame: frame, Kind: kind, Sales: kind == till.Sale}
+	page := recordsPage{shopFrame: frame, Kind: kind, Sales: kind == shop.Sale}
 	title := "Receipts"
 	if page.Sales {
 		page.ByArrival = frame.From == "" && frame.To == ""
@@ -106,23 +106,23 @@ func (v *visit) recordsPage() error {
 	return renderFiltered(v, "records", title, &page, v.addRecords(&page))
 }
 
-func (v *visit) listRecords(page *recordsPage) (till.List, error) {
-	branch := till.Branch{Account: v.who.Account, Name: page.Branch}
+func (v *visit) listRecords(page *recordsPage) (records.List, error) {
+	branch := records.Branch{Account: v.who.Account, Name: page.Branch}
 	if page.ByArrival {
 		since, err := v.period(cmp.Or(page.From, v.typed("since")), "") // Addresses of the first release have "since".
 		if err != nil {
-			return till.List{}, err
+			return records.List{}, err
 		}
-		return v.tills().List(v.ctx(), branch, page.Kind, till.Filter{Since: since.Start}, v.page())
+		return v.shop().List(v.ctx(), branch, page.Kind, records.Filter{Since: since.Start}, v.page())
 	}
 	days, err := v.period(page.From, page.To)
 	if err != nil {
-		return till.List{}, err
+		return records.List{}, err
 	}
 	if page.Sales {
-		return v.tills().SalesIn(v.ctx(), branch, days, till.Filter{}, v.page())
+		return v.shop().List(v.ctx(), branch, shop.Sale, records.Filter{Days: &days}, v.page())
 	}
-	return v.tills().MovementsOf(v.ctx(), branch, page.Product, days, till.Filter{}, v.page())
+	return v.shop().List(v.ctx(), branch, shop.Movement, records.Filter{Days: &days, Shelf: page.Product}, v.page())
 }
 
 func (v *visit) addRecords(page *recordsPage) error {

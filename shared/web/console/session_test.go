@@ -70,7 +70,7 @@ func TestFormsNeedTheirSiteTheirSessionAndTheirRole(t *testing.T) {
 	state := func() string {
 		return s.api("acme", http.MethodGet, "/v1/review", "") + s.api("acme", http.MethodGet, "/v1/stock-movements?branch=north", "")
 	}
-	for _, target := range []string{"/review/decide?id=odd&rule=events_after_finish", "/tills/void?kind=movement&branch=north&id=M-1"} {
+	for _, target := range []string{"/review/decide?id=odd&rule=events_after_finish", "/tills/void?kind=stock-movement&branch=north&id=M-1"} {
 		const fields = "decision=dismissed&note=why&key="
 		before, crossSite := state(), form(target, fields+admin.formKey())
 		crossSite.Header.Set("Sec-Fetch-Site", "cross-site")

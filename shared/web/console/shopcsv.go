@@ -4,11 +4,11 @@ import (
 	"io"
 	"time"
 
-	"github.com/counterfoil/counterfoil/shared/request/decode"
+	"github.com/counterfoil/counterfoil/shared/meter/amount"
+	"github.com/counterfoil/counterfoil/shared/records"
 	"github.com/counterfoil/counterfoil/shared/request/paging"
+	"github.com/counterfoil/counterfoil/shared/shop"
 	"github.com/counterfoil/counterfoil/shared/spreadsheet"
-	"github.com/counterfoil/counterfoil/shared/till"
-	"github.com/counterfoil/counterfoil/shared/till/amount"
 )
 
 var receiptHeadings = []string{"branch", "receipt", "date", "time", "utc_offset", "currency", "total", "counted", "voided", "voided_at", "voided_by", "void_reason"}
@@ -49,13 +49,13 @@ func (v *visit) stockCSV() error {
 	if err != nil {
 		return err
 	}
-	filter := till.StockFilter{Search: v.typed("search")}
+	filter := shop.StockFilter{Search: v.typed("search")}
 	file := v.shopFile(frame, "stock "+filter.Search, v.today())
 	file.tooLarge = "choose one branch, or get it with counterfoil stock --csv"
 	return v.sendCSV(file, func(w io.Writer) error {
 		table := spreadsheet.NewWriter(w, "branch", "product_id", "name", "quantity", "movements", "unsummed")
 		return eachPage(func(req paging.Request) (string, error) {
-			stock, err := v.tills().Stock(v.ctx(), v.scope(frame), filter, req)
+			stock, err := v.shop().Stock(v.ctx(), v.scope(frame), filter, req)
 			if err != nil {
 				return "", err
 			}
@@ -88,7 +88,7 @@ func (v *visit) sendReceipts(frame shopFrame) error {
 		table := spreadsheet.NewWriter(w, receiptHeadings...)
 		for _, branch := range frame.shown() {
 			err := eachPage(func(req paging.Request) (string, error) {
-				list, err := v.tills().SalesIn(v.ctx(), till.Branch{Account: v.who.Account, Name: branch}, days, till.Filter{}, req)
+				list, err := v.shop().List(v.ctx(), records.Branch{Account: v.who.Account, Name: branch}, shop.Sale, records.Filter{Days: &days}, req)
 				if err != nil {
 					return "", err
 				}
@@ -109,15 +109,15 @@ func (v *visit) sendReceipts(frame shopFrame) error {
 
 // receiptCells is one row under receiptHeadings. "counted" is what the receipt
 // adds to takings, so that column's sum is right although voided receipts are listed.
-func (v *visit) receiptCells(branch string, r till.Record) []spreadsheet.Cell {
+func (v *visit) receiptCells(branch string, r records.Record) []spreadsheet.Cell {
 	var date, clock, offset, total, counted, voidedAt, voidedBy, reason spreadsheet.Cell
-	facts, err := decode.SaleFacts(r.JSON)
+	facts, err := shop.SaleFacts(r.JSON)
 	if err == nil { // A damaged receipt has only its id.
 		at := facts.OccurredAt.In(v.zone)
 		date, clock, offset = spreadsheet.Text(at.Format(time.DateOnly)), spreadsheet.Text(at.Format(time.TimeOnly)), spreadsheet.Text(at.Format("UTC-07:00"))
 		total = spreadsheet.Text(cell(facts.Amount))
 	}
-	if sum, ok := amount.Parse(facts.Amount); ok {
+	if sum, ok := amount.ParseMoney(facts.Amount); ok {
 		total = spreadsheet.Decimal(sum.Money())
 		counted = total
 	}

@@ -126,10 +126,10 @@ func (s *site) fillWithMarkup() (pages []string) {
 	s.api(markup, http.MethodPost, "/v1/stock-movements:void?branch="+text, fmt.Sprintf(`{"local_id":%[1]q,"note":%[1]q}`, markup))
 	s.api(markup, http.MethodPost, "/v1/review:decide", fmt.Sprintf(`{"runId":"x","rule":"denied_target","decision":"confirmed","note":%q}`, markup))
 	return []string{
-		"/", "/?workflow=" + text, "/run?id=x&at=3", "/usage", "/accounts", "/review?state=all&only=" + text, "/tills", "/tills?kind=movement",
-		"/tills/takings?from=1970-01-01&to=1970-01-01", "/tills/stock?search=" + text, "/tills?kind=movement&product=" + text,
+		"/", "/?workflow=" + text, "/run?id=x&at=3", "/usage", "/accounts", "/review?state=all&only=" + text, "/tills", "/tills?kind=stock-movement",
+		"/tills/takings?from=1970-01-01&to=1970-01-01", "/tills/stock?search=" + text, "/tills?kind=stock-movement&product=" + text,
 		"/tills/void?branch=" + text + "&id=" + text, "/review/flag?id=x&rule=denied_target",
-		"/tills/record?branch=" + text + "&id=" + text, "/tills/record?kind=movement&branch=" + text + "&id=" + text,
+		"/tills/record?branch=" + text + "&id=" + text, "/tills/record?kind=stock-movement&branch=" + text + "&id=" + text,
 	}
 }
 

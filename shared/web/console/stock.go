@@ -2,7 +2,7 @@ package console
 
 import (
 	"github.com/counterfoil/counterfoil/shared/request/paging"
-	"github.com/counterfoil/counterfoil/shared/till"
+	"github.com/counterfoil/counterfoil/shared/shop"
 )
 
 type stockPage struct {
@@ -15,22 +15,22 @@ type stockPage struct {
 }
 
 type stockRow struct {
-	till.Level
+	shop.Level
 	OnHand figure
 	Href   string
 }
 
 func (v *visit) movementsLink(branch, product string) string {
-	return v.branchLink(branch, recordsPath, "kind", string(till.Movement), "product", product)
+	return v.branchLink(branch, recordsPath, "kind", string(shop.Movement), "product", product)
 }
 
-func (v *visit) stockRow(level till.Level) stockRow {
+func (v *visit) stockRow(level shop.Level) stockRow {
 	return stockRow{level, quantity(level.Quantity), v.movementsLink(level.Branch, level.ProductID)}
 }
 
 // stockOf returns a product's level in the frame's one branch, or nil if no movement of it counts.
 func (v *visit) stockOf(frame shopFrame, product string) (*stockRow, error) {
-	stock, err := v.tills().Stock(v.ctx(), v.scope(frame), till.StockFilter{ProductID: product}, paging.Request{})
+	stock, err := v.shop().Stock(v.ctx(), v.scope(frame), shop.StockFilter{ProductID: product}, paging.Request{})
 	if err != nil || len(stock.Levels) == 0 {
 		return nil, err
 	}
@@ -48,7 +48,7 @@ func (v *visit) stockPage() error {
 }
 
 func (v *visit) addStock(page *stockPage) error {
-	stock, err := v.tills().Stock(v.ctx(), v.scope(page.shopFrame), till.StockFilter{Search: page.Search}, v.page())
+	stock, err := v.shop().Stock(v.ctx(), v.scope(page.shopFrame), shop.StockFilter{Search: page.Search}, v.page())
 	if err != nil {
 		return err
 	}

@@ -9,11 +9,11 @@ import (
 	"time"
 
 	"github.com/counterfoil/counterfoil/shared/devices"
+	"github.com/counterfoil/counterfoil/shared/meter/amount"
+	"github.com/counterfoil/counterfoil/shared/meter/period"
 	"github.com/counterfoil/counterfoil/shared/request/apierr"
 	"github.com/counterfoil/counterfoil/shared/request/paging"
-	"github.com/counterfoil/counterfoil/shared/till"
-	"github.com/counterfoil/counterfoil/shared/till/amount"
-	"github.com/counterfoil/counterfoil/shared/till/period"
+	"github.com/counterfoil/counterfoil/shared/shop"
 )
 
 const (
@@ -57,7 +57,7 @@ type currencyTotal struct {
 
 // takingsRow is one branch's day in one currency.
 type takingsRow struct {
-	till.Day
+	shop.Day
 	Name, Href    string
 	Net, Refunded figure
 	Verdict       devices.Verdict
@@ -114,7 +114,7 @@ func (v *visit) addTakings(page *takingsPage, tills devices.Tills) error {
 		return err
 	}
 	page.Partial = takings.Partial
-	days := slices.DeleteFunc(slices.Clone(takings.Days), func(d till.Day) bool { return !chosen.holds(d.Date) })
+	days := slices.DeleteFunc(slices.Clone(takings.Days), func(d shop.Day) bool { return !chosen.holds(d.Date) })
 	for _, day := range days {
 		page.Unsummed += day.Unsummed
 	}
@@ -132,13 +132,13 @@ func (v *visit) addTakings(page *takingsPage, tills devices.Tills) error {
 }
 
 // readTakings returns all the pages of a period's takings as one.
-func (v *visit) readTakings(frame shopFrame, from, to string) (all till.Takings, err error) {
+func (v *visit) readTakings(frame shopFrame, from, to string) (all shop.Takings, err error) {
 	days, err := v.period(from, to)
 	if err != nil {
 		return all, err
 	}
 	err = eachPage(func(req paging.Request) (string, error) {
-		some, err := v.tills().Takings(v.ctx(), v.scope(frame), days, req)
+		some, err := v.shop().Takings(v.ctx(), v.scope(frame), days, req)
 		all.Days, all.Partial = append(all.Days, some.Days...), all.Partial || some.Partial
 		if len(all.Days) > maxTakingsRows {
 			return "", apierr.TooLarge("these takings have over %s rows; choose fewer days, or one branch", count(maxTakingsRows))
@@ -149,7 +149,7 @@ func (v *visit) readTakings(frame shopFrame, from, to string) (all till.Takings,
 }
 
 // totalsOf adds days up by currency. The currency with the most receipts comes first.
-func totalsOf(days []till.Day) []currencyTotal {
+func totalsOf(days []shop.Day) []currencyTotal {
 	totals := map[string]currencyTotal{}
 	for _, day := range days {
 		sum := totals[day.Currency]
@@ -161,9 +161,9 @@ func totalsOf(days []till.Day) []currencyTotal {
 }
 
 // addTakingsRows fills one page of the table. Its cursor is the number of rows to skip.
-func (v *visit) addTakingsRows(page *takingsPage, days []till.Day) error {
+func (v *visit) addTakingsRows(page *takingsPage, days []shop.Day) error {
 	days = slices.Concat(days, page.Completeness.emptyDays)
-	slices.SortStableFunc(days, func(a, b till.Day) int { return cmp.Or(cmp.Compare(b.Date, a.Date), cmp.Compare(a.Branch, b.Branch)) })
+	slices.SortStableFunc(days, func(a, b shop.Day) int { return cmp.Or(cmp.Compare(b.Date, a.Date), cmp.Compare(a.Branch, b.Branch)) })
 	skip, err := strconv.Atoi(cmp.Or(v.params.Get("cursor"), "0"))
 	if err != nil || skip < 0 {
 		return paging.ErrCursor
@@ -177,7 +177,7 @@ func (v *visit) addTakingsRows(page *takingsPage, days []till.Day) error {
 	for _, day := range days {
 		page.Rows = append(page.Rows, takingsRow{
 			Day: day, Name: parseDate(day.Date).Format(weekdayLayout), Net: money(day.Total), Refunded: money(day.Refunds),
-			Href:    v.branchLink(day.Branch, recordsPath, "kind", string(till.Sale), "from", day.Date, "to", day.Date),
+			Href:    v.branchLink(day.Branch, recordsPath, "kind", string(shop.Sale), "from", day.Date, "to", day.Date),
 			Verdict: page.Completeness.verdicts[branchDay{day.Branch, day.Date}],
 		})
 	}
@@ -193,7 +193,7 @@ func (v *visit) addLatestDay(page *takingsPage) error {
 	if err != nil {
 		return err
 	}
-	takings, err := v.tills().Takings(v.ctx(), v.scope(page.shopFrame), before, paging.Request{})
+	takings, err := v.shop().Takings(v.ctx(), v.scope(page.shopFrame), before, paging.Request{})
 	if n := len(takings.Days); n > 0 && takings.NextCursor == "" {
 		day := parseDate(takings.Days[n-1].Date)
 		page.Latest = &tab{Label: day.Format(weekdayLayout), Href: v.takingsLink(page.shopFrame, dates{day, day})}

@@ -4,7 +4,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/counterfoil/counterfoil/shared/till"
+	"github.com/counterfoil/counterfoil/shared/records"
+	"github.com/counterfoil/counterfoil/shared/shop"
 )
 
 // everyBranch is the value of the parameter "branch" that stands for all of
@@ -51,13 +52,13 @@ func (f shopFrame) fileName() string {
 	return f.Branch
 }
 
-func (v *visit) tills() till.Store { return till.Store{Deps: v.Deps} }
+func (v *visit) shop() shop.Store { return shop.New(v.Deps) }
 
-func (v *visit) scope(f shopFrame) till.Scope {
+func (v *visit) scope(f shopFrame) records.Scope {
 	if f.All() {
-		return till.Scope{Account: v.who.Account}
+		return records.Scope{Account: v.who.Account}
 	}
-	return till.Scope{Account: v.who.Account, Branch: &f.Branch}
+	return records.Scope{Account: v.who.Account, Branch: &f.Branch}
 }
 
 func (v *visit) today() string { return v.Now().In(v.zone).Format(time.DateOnly) }
@@ -65,7 +66,7 @@ func (v *visit) today() string { return v.Now().In(v.zone).Format(time.DateOnly)
 // everyBranchFrame is the frame of a page that shows every branch unless the address names one.
 // more are branches that have a till, and perhaps no records.
 func (v *visit) everyBranchFrame(more ...string) (shopFrame, error) {
-	names, err := v.tills().Branches(v.ctx(), v.who.Account)
+	names, err := v.shop().Branches(v.ctx(), v.who.Account)
 	frame := shopFrame{Branch: everyBranch, Branches: append(names, more...), OffersAll: true, From: v.typed("from"), To: v.typed("to")}
 	if v.params.Has("branch") {
 		frame.Branch = v.params.Get("branch")
@@ -107,11 +108,11 @@ func (v *visit) branchLink(branch, path string, pairs ...string) string {
 
 // shopTabs links to the four lists, keeping the frame's branch and dates.
 func (v *visit) shopTabs(f shopFrame, current string) []tab {
-	entry := func(label, path string, kind till.Kind) tab {
+	entry := func(label, path string, kind records.Kind) tab {
 		return tab{label, v.branchLink(f.Branch, path, "kind", string(kind), "from", f.From, "to", f.To), label == current}
 	}
 	return []tab{
-		entry("Takings", takingsPath, ""), entry("Receipts", recordsPath, till.Sale),
-		entry("Stock", stockPath, ""), entry("Movements", recordsPath, till.Movement),
+		entry("Takings", takingsPath, ""), entry("Receipts", recordsPath, shop.Sale),
+		entry("Stock", stockPath, ""), entry("Movements", recordsPath, shop.Movement),
 	}
 }

@@ -108,7 +108,7 @@ func TestTheTabsKeepTheBranchAndARecordLeadsBackToItsPageOfTheList(t *testing.T)
 	owner := s.as(auth.Owner, "acme")
 	second := link(owner.page(http.StatusOK, "/tills?branch=south&from=2026-03-09&to=2026-03-09"), "next")
 	page := owner.page(http.StatusOK, second)
-	s.has(page, "tills/stock?account=acme&amp;branch=south", "branch=south&amp;from=2026-03-09&amp;kind=movement")
+	s.has(page, "tills/stock?account=acme&amp;branch=south", "branch=south&amp;from=2026-03-09&amp;kind=stock-movement")
 	_, records := rowsOf(page)
 	if back := link(owner.page(http.StatusOK, records[0]), "back"); back != second {
 		t.Errorf("the receipt leads back to %s, want %s", back, second)
@@ -153,7 +153,7 @@ func TestAVoidNeedsAReasonAndShowsItsDate(t *testing.T) {
 func TestASecondVoidIsToldThatTheFirstStands(t *testing.T) {
 	s := newSite(t)
 	s.openShop()
-	const target = "/tills/void?kind=movement&branch=north&id=M-1"
+	const target = "/tills/void?kind=stock-movement&branch=north&id=M-1"
 	admin, owner := s.as(auth.Admin, "acme"), s.as(auth.Owner, "acme")
 	for range 2 { // The second is a double click.
 		if status := admin.do(form(target, "note=first&key="+admin.formKey())).Code; status != http.StatusSeeOther {

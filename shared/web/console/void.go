@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"net/http"
 
-	"github.com/counterfoil/counterfoil/shared/till"
+	"github.com/counterfoil/counterfoil/shared/records"
 )
 
 // voidPage asks for a reason and a confirmation, under the record's facts.
@@ -35,9 +35,9 @@ func (v *visit) void() error {
 	if err != nil {
 		return err
 	}
-	mine := till.Void{By: v.who.Name(), Note: v.note()}
+	mine := records.Void{By: v.who.Name(), Note: v.note()}
 	if mine.Note != "" {
-		if r, _, err = v.tills().VoidRecord(v.ctx(), v.branch(), kind, r.LocalID, mine); err != nil {
+		if r, _, err = v.shop().VoidRecord(v.ctx(), v.branch(), kind, r.LocalID, mine); err != nil {
 			return err
 		}
 	}

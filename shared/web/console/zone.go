@@ -6,8 +6,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/counterfoil/counterfoil/shared/meter/period"
 	"github.com/counterfoil/counterfoil/shared/request/apierr"
-	"github.com/counterfoil/counterfoil/shared/till/period"
 	"github.com/counterfoil/counterfoil/shared/wire"
 )
 

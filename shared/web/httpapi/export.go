@@ -5,11 +5,11 @@ import (
 	"time"
 
 	"github.com/counterfoil/counterfoil/shared/event"
+	"github.com/counterfoil/counterfoil/shared/records"
 	"github.com/counterfoil/counterfoil/shared/request/apierr"
 	"github.com/counterfoil/counterfoil/shared/request/paging"
 	"github.com/counterfoil/counterfoil/shared/runs/bulk"
 	"github.com/counterfoil/counterfoil/shared/runs/views"
-	"github.com/counterfoil/counterfoil/shared/till"
 	"github.com/counterfoil/counterfoil/shared/wire"
 )
 
@@ -78,14 +78,15 @@ func exportEvents(c *call, req exportRequest) (reply, error) {
 	return okIf(bulk.Events(c.ctx(), c.Deps, bulk.Selection{Account: req.account, Since: req.since, Until: req.until}, req.page))
 }
 
-func exportSales(c *call, req exportRequest) (reply, error) { return exportRecords(c, req, till.Sale) }
-
-func exportMovements(c *call, req exportRequest) (reply, error) {
-	return exportRecords(c, req, till.Movement)
+// exportOwn exports a built-in kind by its own route.
+func exportOwn(kind records.Kind) exporter {
+	return func(c *call, req exportRequest) (reply, error) {
+		sel := records.Selection{Scope: c.branches(), Kind: kind, Since: req.since, Until: req.until}
+		sel.Account = req.account
+		return okIf(c.shop().Export(c.ctx(), sel, req.page))
+	}
 }
 
-func exportRecords(c *call, req exportRequest, kind till.Kind) (reply, error) {
-	sel := till.Selection{Scope: c.shopScope(), Kind: kind, Since: req.since, Until: req.until}
-	sel.Account = req.account
-	return okIf(c.tills().Export(c.ctx(), sel, req.page))
+func exportRecords(c *call, req exportRequest) (reply, error) {
+	return ofAnyKind(func(c *call, kind records.Kind) (reply, error) { return exportOwn(kind)(c, req) })(c)
 }

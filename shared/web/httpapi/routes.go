@@ -9,6 +9,7 @@ import (
 	"github.com/counterfoil/counterfoil/shared/deps"
 	"github.com/counterfoil/counterfoil/shared/janitor"
 	"github.com/counterfoil/counterfoil/shared/request/auth"
+	"github.com/counterfoil/counterfoil/shared/shop"
 	"github.com/counterfoil/counterfoil/shared/store"
 	"github.com/counterfoil/counterfoil/shared/web/inflight"
 	"github.com/counterfoil/counterfoil/shared/web/origins"
@@ -56,6 +57,7 @@ var routes = []route{
 	{"POST " + wire.CheckPath, auth.Upload, oneAccount, (*call).checkRuns, nil},
 	{"POST " + wire.SalesPath, auth.Upload, oneAccount, (*call).pushSales, nil},
 	{"POST " + wire.MovementsPath, auth.Upload, oneAccount, (*call).pushMovements, nil},
+	{"POST " + wire.RecordsPath, auth.Upload, oneAccount, ofAnyKind(pushRecords), filters{"kind"}},
 	{"POST " + wire.ImportPath, auth.Administer, oneAccount, (*call).importEvents, nil},
 	{"GET " + wire.WhoAmIPath, auth.Upload, oneAccount, (*call).whoAmI, nil},
 
@@ -65,23 +67,35 @@ var routes = []route{
 	{"GET /v1/usage", auth.Read, oneAccount, (*call).usage, filters{"basis", "from", "to"}},
 	{"GET /v1/accounts/usage", auth.Audit, allAccounts, (*call).accountsUsage, filters{"month"}},
 
-	{"GET /v1/sales", auth.Read, oneAccount, (*call).listSales, filters{"since", "arrivals", "from", "to", "tz"}},
-	{"GET /v1/stock-movements", auth.Read, oneAccount, (*call).listMovements, filters{"since", "arrivals", "product_id", "from", "to", "tz"}},
+	{"GET /v1/kinds", auth.ReadLists, allAccounts, (*call).listKinds, nil},
+	{"PUT /v1/kinds/{name}", auth.Administer, allAccounts, (*call).putKind, nil},
+	{"GET /v1/meters", auth.Read, allAccounts, (*call).listMeters, nil},
+	{"PUT /v1/meters/{name}", auth.Administer, allAccounts, (*call).putMeter, nil},
+	{"DELETE /v1/meters/{name}", auth.Administer, allAccounts, (*call).deleteMeter, nil},
+	{"GET /v1/meters/{name}/rows", auth.Read, oneAccount, (*call).meterRows, meterFilters},
+	{"GET /v1/accounts/meters/{name}/rows", auth.Audit, allAccounts, (*call).accountsMeterRows, meterFilters},
+
+	{"GET /v1/records", auth.Read, oneAccount, ofAnyKind(listRecords), recordFilters.and("kind")},
+	{"POST /v1/records:void", auth.Manage, oneAccount, ofAnyKind(voidRecord), filters{"kind"}},
+	{"GET /v1/sales", auth.Read, oneAccount, (*call).listSales, recordFilters},
+	{"GET /v1/stock-movements", auth.Read, oneAccount, (*call).listMovements, recordFilters.and("product_id")},
 	{"GET /v1/takings", auth.Read, oneAccount, (*call).takings, filters{"from", "to", "tz"}},
 	{"GET /v1/stock", auth.Read, oneAccount, (*call).stock, filters{"product_id", "search"}},
 	{"GET /v1/branches", auth.Read, oneAccount, (*call).listBranches, nil},
-	{"GET /v1/products", auth.ListProducts, oneAccount, (*call).listProducts, nil},
+	{"GET /v1/products", auth.ReadLists, oneAccount, (*call).listProducts, nil},
 	{"PUT /v1/products", auth.Manage, oneAccount, (*call).putProducts, nil},
-	{"POST /v1/sales:void", auth.Manage, oneAccount, (*call).voidSale, nil},
-	{"POST /v1/stock-movements:void", auth.Manage, oneAccount, (*call).voidMovement, nil},
+	{"POST /v1/sales:void", auth.Manage, oneAccount, kindHandler(voidRecord).of(shop.Sale), nil},
+	{"POST /v1/stock-movements:void", auth.Manage, oneAccount, kindHandler(voidRecord).of(shop.Movement), nil},
 
 	{"GET /v1/export/settled", auth.Read, allAccounts, (*call).showSettled, nil},
 	{"GET /v1/export/events", auth.Read, oneAccount, ofOneAccount(exportEvents), byArrival},
-	{"GET /v1/export/sales", auth.Read, oneAccount, ofOneAccount(exportSales), byArrival},
-	{"GET /v1/export/stock-movements", auth.Read, oneAccount, ofOneAccount(exportMovements), byArrival},
+	{"GET /v1/export/sales", auth.Read, oneAccount, ofOneAccount(exportOwn(shop.Sale)), byArrival},
+	{"GET /v1/export/stock-movements", auth.Read, oneAccount, ofOneAccount(exportOwn(shop.Movement)), byArrival},
+	{"GET /v1/export/records", auth.Read, oneAccount, ofOneAccount(exportRecords), byArrival.and("kind")},
+	{"GET /v1/accounts/export/records", auth.Audit, allAccounts, ofAllAccounts(exportRecords), byArrival.and("kind")},
 	{"GET /v1/accounts/export/events", auth.Audit, allAccounts, ofAllAccounts(exportEvents), byArrival},
-	{"GET /v1/accounts/export/sales", auth.Audit, allAccounts, ofAllAccounts(exportSales), byArrival},
-	{"GET /v1/accounts/export/stock-movements", auth.Audit, allAccounts, ofAllAccounts(exportMovements), byArrival},
+	{"GET /v1/accounts/export/sales", auth.Audit, allAccounts, ofAllAccounts(exportOwn(shop.Sale)), byArrival},
+	{"GET /v1/accounts/export/stock-movements", auth.Audit, allAccounts, ofAllAccounts(exportOwn(shop.Movement)), byArrival},
 
 	{"POST " + wire.DeviceReportPath, auth.Upload, oneAccount, (*call).reportDevice, nil},
 	{"GET /v1/devices", auth.Read, oneAccount, (*call).listDevices, filters{"state"}},

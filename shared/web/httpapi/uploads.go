@@ -8,11 +8,9 @@ import (
 	"strings"
 
 	"github.com/counterfoil/counterfoil/shared/metrics"
-	"github.com/counterfoil/counterfoil/shared/rawjson"
 	"github.com/counterfoil/counterfoil/shared/request/ack"
 	"github.com/counterfoil/counterfoil/shared/request/decode"
 	"github.com/counterfoil/counterfoil/shared/runs/ingest"
-	"github.com/counterfoil/counterfoil/shared/till"
 	"github.com/counterfoil/counterfoil/shared/wire"
 )
 
@@ -42,17 +40,6 @@ func (c *call) checkRuns() (reply, error) {
 		checked.History, err = c.history(marks)
 	}
 	return okIf(checked, err)
-}
-
-func (c *call) pushSales() (reply, error)     { return c.push(till.Sale, decode.Sales) }
-func (c *call) pushMovements() (reply, error) { return c.push(till.Movement, decode.Movements) }
-
-func (c *call) push(kind till.Kind, decodeRecords func(rawjson.Value) ([]decode.Record, error)) (reply, error) {
-	records, marks, err := decode.Upload(c.body, decodeRecords)
-	if err != nil {
-		return reply{}, err
-	}
-	return c.acknowledge(c.tills().Push(c.ctx(), c.branch(), kind, records), marks)
 }
 
 // history answers about a request's marks. Call it after the request's writes, so that the new mark covers them.
