@@ -83,8 +83,8 @@ Parameters:
     Type: String
     Default: ""
     NoEcho: true
-    AllowedPattern: '(whsec_([A-Za-z0-9+/]{4})+([A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?)?'
-    ConstraintDescription: must be whsec_ and then base64
+    AllowedPattern: '(whsec_([A-Za-z0-9+/]{4}){8,}([A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?)?'
+    ConstraintDescription: must be whsec_ and then 24 bytes or more in base64
     Description: Signs webhooks. The stack keeps it in Secrets Manager. Make one with echo whsec_$(openssl rand -base64 32)
   WebhookTypes:
     Type: String

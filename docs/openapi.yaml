@@ -1070,10 +1070,11 @@ paths:
                   nextCursor: {type: string}
                   types: {type: array, description: The types that are sent. Empty when webhooks are off., items: {type: string}}
                   hold:
-                    description: Present while the receiver seems dead and is only probed.
+                    description: Present while notices are only probed, or paused. It is the receiver's hold, or else one account's.
                     type: object
                     required: [failures, error, probeAt]
                     properties:
+                      account: {type: string}
                       failures: {$ref: "#/components/schemas/Count"}
                       error: {type: string}
                       probeAt: {$ref: "#/components/schemas/Time"}

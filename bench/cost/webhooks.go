@@ -66,7 +66,7 @@ func deployWebhooks(t *testing.T, types notice.Types) (*deployment, *receiver) {
 	d := deployOnFake(t, design.With(func(cfg *service.Config) {
 		cfg.Webhooks.Types, cfg.NoticeWaker = types, notice.NoSender{}
 	}))
-	signer, err := webhooks.NewSigner("whsec_c2VjcmV0")
+	signer, err := webhooks.NewSigner("whsec_c2VjcmV0IG9mIHRoZSB0ZXN0cycgcmVjZWl2ZXI=")
 	process.Check(t, err)
 	r := &receiver{calls: make(chan struct{}, 10_000)}
 	// The sender keeps the bubble's clock, by which it paces its calls.

@@ -33,6 +33,7 @@ type receiver struct {
 	signer *webhooks.Signer
 	// answer gives each call's status. Nil answers 204.
 	answer  func(webhook) int
+	header  http.Header // Of every reply.
 	got     []webhook
 	wakeUps int
 }
@@ -73,7 +74,7 @@ func (r *receiver) RoundTrip(req *http.Request) (*http.Response, error) {
 			call.Status = r.answer(call)
 		}
 		r.got = append(r.got, call)
-		return &http.Response{StatusCode: call.Status, Body: io.NopCloser(strings.NewReader("secret of the receiver"))}, nil
+		return &http.Response{StatusCode: call.Status, Header: r.header, Body: io.NopCloser(strings.NewReader("secret of the receiver"))}, nil
 	})
 }
 

@@ -24,7 +24,7 @@ func failingFor(status int) func(webhook) int {
 }
 
 func TestOnlyA2xxEndsTheTries(t *testing.T) {
-	for _, status := range []int{http.StatusFound, http.StatusBadRequest, http.StatusGone, http.StatusInternalServerError} {
+	for _, status := range []int{http.StatusFound, http.StatusBadRequest, http.StatusNotFound, http.StatusInternalServerError} {
 		r := newWorld(t).withWebhooks()
 		r.finishRuns("r", 1)
 		r.answer = always(status)

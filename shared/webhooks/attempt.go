@@ -2,10 +2,10 @@ package webhooks
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"time"
 
+	"github.com/counterfoil/counterfoil/shared/notice"
 	"github.com/counterfoil/counterfoil/shared/store"
 )
 
@@ -35,30 +35,44 @@ func (s *Sender) try(ctx context.Context, w waiting) attempt {
 		return attempt{waiting: w, storeErr: ctx.Err()}
 	}
 	s.Log.WarnContext(ctx, "webhook failed", "id", w.ID, "type", w.notice.Type, "attempts", w.Attempts+1, "error", a.sendErr)
-	a.retryAt = s.Now().Add(retryDelay(w.Attempts + 1))
+	a.retryAt = s.Now().Add(retryDelay(w.ID, w.Attempts+1, a.sendErr))
 	if w.unreadable != nil {
 		a.retryAt = s.Now().Add(maxRetryDelay)
 	}
-	a.storeErr = s.storeFailure(ctx, w, w.afterFailure(a.sendErr, a.retryAt))
+	a.storeErr = s.replace(ctx, change{w, w.afterFailure(a.sendErr, a.retryAt)})
 	return a
 }
 
-// storeFailure replaces a notice's item, unless an admin has given the notice up since it was read.
-func (s *Sender) storeFailure(ctx context.Context, w waiting, item store.Item) error {
-	if !w.isNew() {
-		if err := s.Table.Put(ctx, store.Put{Item: item, If: w.item.Rev}); !errors.Is(err, store.ErrStale) {
-			return err
-		}
-		return nil
+// change is a notice as it was read, and the item that is to take its place.
+type change struct {
+	was  waiting
+	item store.Item
+}
+
+// replace stores one change, or several of new notices. A notice that an admin has given up meanwhile stays so.
+func (s *Sender) replace(ctx context.Context, changes ...change) error {
+	if first := changes[0]; !first.was.isNew() {
+		return store.IgnoreStale(s.Table.Put(ctx, store.Put{Item: first.item, If: first.was.item.Rev}))
 	}
-	// A transaction's delete has no condition, so the decision is looked for afterwards.
-	move := store.Tx{Puts: []store.Put{{Item: item, If: store.Any}}, Deletes: []store.Key{w.item.Key}}
+	var move store.Tx
+	var givenUp []store.Key
+	for _, c := range changes {
+		move.Puts = append(move.Puts, store.Put{Item: c.item, If: store.Any})
+		move.Deletes = append(move.Deletes, c.was.item.Key)
+		givenUp = append(givenUp, givenUpKey(c.was.Ref))
+	}
 	if err := s.Table.Transact(ctx, move); err != nil {
 		return err
 	}
-	decisions, err := s.Table.Get(ctx, givenUpKey(w.Ref))
-	if err != nil || len(decisions) == 0 {
+	// A transaction's delete has no condition, so the decisions are looked for afterwards.
+	decisions, err := s.Table.Get(ctx, givenUp...)
+	if err != nil {
 		return err
 	}
-	return s.Table.Delete(ctx, item.Key, store.Any)
+	for _, decision := range decisions {
+		if err := s.Table.Delete(ctx, failedKey(notice.ParseRef(decision.Key.Sort)), store.Any); err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -41,15 +41,16 @@ func (w waiting) listed() Undelivered {
 	if w.unreadable != nil {
 		u.Error = shortError(w.unreadable)
 	}
-	if !w.isNew() {
+	if !w.isNew() && !inLane(w.item) {
 		u.RetryAt = wire.FormatTime(dueOf(w.item))
 	}
 	return u
 }
 
-// Hold describes a receiver that seems dead, and is only probed.
+// Hold describes notices that are only probed, or paused: one account's, or all.
 type Hold struct {
-	Failures int    `json:"failures"` // Calls in a row.
+	Account  string `json:"account,omitempty"` // Empty if the receiver seems dead, or the notices name no account.
+	Failures int    `json:"failures"`          // In a row.
 	Error    string `json:"error"`
 	ProbeAt  string `json:"probeAt"` // The earliest time of the next probe.
 }
@@ -94,7 +95,7 @@ func (b Backlog) List(ctx context.Context, filter Filter, req paging.Request) (L
 			break
 		}
 	}
-	hold, err := b.hold(ctx)
+	hold, err := b.hold(ctx, filter.Account)
 	return List{Notices: page.Items, NextCursor: page.NextCursor, Types: append(notice.Types{}, b.Notices...), Hold: hold}, err
 }
 
@@ -112,14 +113,28 @@ func (b Backlog) oldest(ctx context.Context, after string, limit int) ([]store.I
 	return items[:min(len(items), limit)], err
 }
 
-// hold returns nil unless the receiver seems dead.
-func (b Backlog) hold(ctx context.Context) (*Hold, error) {
+// hold returns the receiver's hold. If it has none, it returns that of the given
+// account, or else of the account that failed last. It may return nil.
+func (b Backlog) hold(ctx context.Context, only string) (*Hold, error) {
 	state, retryRequest, err := readState(ctx, b.Table)
-	state.takeUp(retryRequest)
-	if err != nil || !state.Hold.holdsRetries() {
+	if err != nil {
 		return nil, err
 	}
-	return &Hold{Failures: state.Hold.Failures, Error: state.Hold.Error, ProbeAt: wire.FormatTime(time.UnixMilli(state.Hold.ProbeAt))}, nil
+	state.takeUp(retryRequest)
+	if state.Receiver.holdsRetries() {
+		return state.Receiver.listed(""), nil
+	}
+	state.forgetOld(b.Now())
+	for _, account := range slices.Backward(state.byLastFailure()) {
+		if h := state.Accounts[account]; (only == "" || only == account) && (h.holdsRetries() || h.paused(b.Now())) {
+			return h.listed(account), nil
+		}
+	}
+	return nil, nil
+}
+
+func (h hold) listed(account string) *Hold {
+	return &Hold{Account: account, Failures: h.Failures, Error: h.Error, ProbeAt: wire.FormatTime(h.opensAt())}
 }
 
 // Watch is the janitor's duty. It reports the age of the oldest undelivered

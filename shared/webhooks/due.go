@@ -11,10 +11,12 @@ import (
 )
 
 const (
-	// What one round reads. Both are above maxInFlight, so that calls which hang cannot fill a round.
+	// What one round reads. All are above maxInFlight, so that calls which hang cannot fill a round.
 	newPerShard     = 25
 	retriesPerRound = 50
+	perLane         = 25
 	// probeChoices is how many new notices of each shard a probe is chosen from.
+	// As many are read at once while notices are being set aside.
 	probeChoices = 250
 	// indexLag is how soon to look again when the index still lists a notice at its old time.
 	indexLag = time.Second
@@ -24,6 +26,7 @@ const (
 type due struct {
 	notices []waiting
 	more    bool      // Others may be due too.
+	crowded bool      // Other new notices wait behind these.
 	next    time.Time // When the first of the others is due, or zero if none is known.
 }
 
@@ -37,7 +40,7 @@ func (d *due) expect(at time.Time) {
 // findDue reads the notices to try now, new ones first, without those in flight.
 func (r *run) findDue(ctx context.Context) (due, error) {
 	var found due
-	hold := &r.state.Hold
+	hold := r.state.Receiver
 	probing := hold.probeIsDue(r.Now())
 	var err error
 	switch {
@@ -49,7 +52,7 @@ func (r *run) findDue(ctx context.Context) (due, error) {
 	switch {
 	case err != nil:
 	case hold.holdsRetries() && !probing:
-		found.expect(time.UnixMilli(hold.ProbeAt))
+		found.expect(hold.opensAt())
 	case r.state.Retrying:
 		err = r.findRequestedRetries(ctx, &found)
 	default:
@@ -60,8 +63,12 @@ func (r *run) findDue(ctx context.Context) (due, error) {
 }
 
 func (r *run) findNew(ctx context.Context, found *due) error {
-	items, more, err := readFirst(ctx, r.Deps, notice.NewPartitions(), "", newPerShard)
-	found.notices, found.more = openAll(items), more
+	limit := newPerShard
+	if r.settingAside {
+		limit = probeChoices
+	}
+	items, more, err := readFirst(ctx, r.Deps, notice.NewPartitions(), "", limit)
+	found.notices, found.more, found.crowded = openAll(items), more, more
 	return err
 }
 
@@ -69,8 +76,8 @@ func (r *run) findNew(ctx context.Context, found *due) error {
 // If the receiver is up, and fails only a long series of notices, a later one
 // ends the hold where the next in line would not.
 func (r *run) findProbe(ctx context.Context, found *due) error {
-	items, _, err := readFirst(ctx, r.Deps, notice.NewPartitions(), r.state.Hold.Probed, probeChoices)
-	if err == nil && len(items) == 0 && r.state.Hold.Probed != "" {
+	items, _, err := readFirst(ctx, r.Deps, notice.NewPartitions(), r.state.Receiver.Probed, probeChoices)
+	if err == nil && len(items) == 0 && r.state.Receiver.Probed != "" {
 		items, _, err = readFirst(ctx, r.Deps, notice.NewPartitions(), "", probeChoices)
 	}
 	if len(items) > 0 {
@@ -93,32 +100,49 @@ func (r *run) findRequestedRetries(ctx context.Context, found *due) error {
 	return nil
 }
 
-// findScheduledRetries takes the failed notices whose time has come.
+// findScheduledRetries takes the failed notices whose time has come, and then those in lanes.
 func (r *run) findScheduledRetries(ctx context.Context, found *due) error {
 	page, err := r.Table.QueryIndex(ctx, store.Range{Partition: duePartition, Limit: retriesPerRound})
 	if err != nil {
 		return fmt.Errorf("list the notices to retry: %w", err)
 	}
-	now := r.Now()
-	var keys []store.Key
+	var entries []store.Item
 	for _, entry := range page.Items {
-		if !hasCome(dueOf(entry), now, maxRetryDelay) {
+		switch {
+		case inLane(entry):
+		case hasCome(dueOf(entry), r.Now(), maxRetryDelay):
+			entries = append(entries, entry)
+		default:
 			found.expect(dueOf(entry))
-		} else if !slices.Contains(keys, entry.Key) {
-			keys = append(keys, entry.Key)
 		}
 	}
-	if len(keys) == 0 {
+	found.more = found.more || page.More && len(entries) == len(page.Items)
+	if err := r.take(ctx, entries, found); err != nil || !page.More && !slices.ContainsFunc(page.Items, inLane) {
+		return err
+	}
+	return r.findInLanes(ctx, found)
+}
+
+// take reads the notices that entries of the index name, without those that have moved since.
+func (r *run) take(ctx context.Context, entries []store.Item, found *due) error {
+	if len(entries) == 0 {
 		return nil
+	}
+	var keys []store.Key
+	listed := map[store.Key]bool{}
+	for _, entry := range entries {
+		if listed[entry.Index] = true; !slices.Contains(keys, entry.Key) {
+			keys = append(keys, entry.Key)
+		}
 	}
 	items, err := r.Table.Get(ctx, keys...)
 	if err != nil {
 		return fmt.Errorf("read the notices to retry: %w", err)
 	}
-	items = slices.DeleteFunc(items, func(item store.Item) bool { return !hasCome(dueOf(item), now, maxRetryDelay) })
+	items = slices.DeleteFunc(items, func(item store.Item) bool { return !listed[item.Index] })
 	if len(items) < len(keys) {
-		found.expect(now.Add(indexLag))
+		found.expect(r.Now().Add(indexLag))
 	}
-	found.notices, found.more = append(found.notices, openAll(items)...), found.more || page.More
+	found.notices = append(found.notices, openAll(items)...)
 	return nil
 }

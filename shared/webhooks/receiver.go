@@ -16,8 +16,8 @@ import (
 )
 
 const (
-	// CallTimeout is how long the receiver has to answer one call.
-	CallTimeout = 10 * time.Second
+	// CallTimeout is how long the receiver has to answer one call. Standard Webhooks recommends 15 to 30 seconds.
+	CallTimeout = 15 * time.Second
 	// maxReplyBytes is how much of a reply is read, only so that its connection can be used again.
 	maxReplyBytes = 4 << 10
 )
@@ -45,10 +45,14 @@ func NewReceiver(address string, signer func(context.Context) (*Signer, error)) 
 
 // statusError is an answer other than 2xx. It keeps nothing of the reply's body,
 // which may quote the webhook and would then outlive an erasure.
-type statusError int
+type statusError struct {
+	status     int
+	retryAfter time.Duration // Zero if the reply asked for no wait.
+}
 
-func (status statusError) Error() string {
-	text := strings.TrimSpace(fmt.Sprintf("the receiver answered %d %s", int(status), http.StatusText(int(status))))
+func (e statusError) Error() string {
+	status := e.status
+	text := strings.TrimSpace(fmt.Sprintf("the receiver answered %d %s", status, http.StatusText(status)))
 	if status >= 300 && status < 400 {
 		text += ", and redirects are not followed"
 	}
@@ -73,9 +77,25 @@ func (r Receiver) post(ctx context.Context, id string, body []byte, now time.Tim
 	defer reply.Body.Close()
 	_, _ = io.CopyN(io.Discard, reply.Body, maxReplyBytes) // The status has already decided.
 	if reply.StatusCode < 200 || reply.StatusCode > 299 {
-		return statusError(reply.StatusCode)
+		return statusError{reply.StatusCode, retryAfter(reply.Header, now)}
 	}
 	return nil
+}
+
+// retryAfter reads seconds or a date. A date is by the receiver's clock, so it counts from the reply's Date.
+func retryAfter(header http.Header, now time.Time) time.Duration {
+	text := header.Get("Retry-After")
+	if seconds, err := strconv.ParseUint(text, 10, 31); err == nil || errors.Is(err, strconv.ErrRange) {
+		return time.Duration(seconds) * time.Second //nolint:gosec // It has at most 31 bits.
+	}
+	until, err := http.ParseTime(text)
+	if err != nil {
+		return 0
+	}
+	if sent, err := http.ParseTime(header.Get("Date")); err == nil {
+		now = sent
+	}
+	return max(until.Sub(now), 0)
 }
 
 func (r Receiver) signedRequest(ctx context.Context, id string, body []byte, now time.Time) (*http.Request, error) {

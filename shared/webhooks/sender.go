@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"reflect"
 	"time"
 
 	"github.com/counterfoil/counterfoil/shared/deps"
@@ -40,9 +41,10 @@ type run struct {
 	inFlight      map[string]bool // By sort key.
 	results       chan attempt
 	// unsettled is set when a round has not simply delivered all that it found, so that another must look.
-	unsettled bool
-	retries   due // Only next is used: the first retry that this run has scheduled and not yet seen come.
-	err       error
+	unsettled    bool
+	settingAside bool // The last round set notices aside.
+	retries      due  // Only next is used: the first retry that this run has scheduled and not yet seen come.
+	err          error
 }
 
 // SendDue tries notices until none is due, or ctx's deadline is near. It returns
@@ -79,12 +81,7 @@ func (r *run) round(ctx context.Context) (next time.Time, done bool) {
 		return next, false
 	}
 	r.unsettled = false
-	for _, w := range found.notices {
-		if !r.begin(ctx, w) {
-			r.unsettled = true
-			break
-		}
-	}
+	r.beginAll(ctx, found)
 	if found.more && len(found.notices) > 0 {
 		r.unsettled = true
 	} else {
@@ -97,20 +94,40 @@ func (r *run) round(ctx context.Context) (next time.Time, done bool) {
 	return found.next, !r.unsettled && len(r.inFlight) == 0
 }
 
-// begin starts one notice's try, once there is room for it and the rate allows.
+// beginAll tries the notices that a round found, or sets them aside.
+func (r *run) beginAll(ctx context.Context, found due) {
+	var aside []waiting
+	for _, w := range found.notices {
+		for len(r.inFlight) == maxInFlight || len(r.results) > 0 {
+			r.finish(<-r.results)
+		}
+		h := r.state.Accounts[w.notice.Account]
+		inTheWay := w.isNew() && found.crowded && h.holdsRetries()
+		if w.unreadable == nil && (inTheWay || !h.allows(w.isFirstTry(), r.Now())) {
+			aside = append(aside, w)
+		} else if !r.begin(ctx, w) {
+			r.unsettled = true
+			break
+		}
+		if r.state.Retrying && !w.isNew() {
+			r.state.RetriedThrough = w.SortKey()
+		}
+	}
+	if r.settingAside = len(aside) > 0; r.settingAside && r.err == nil {
+		r.err, r.unsettled = r.setAside(ctx, aside), true
+		r.expectRetry(r.Now().Add(indexLag))
+	}
+}
+
+// begin starts one notice's try, once the rate allows.
 // It returns false if the notice has to wait for a later round.
 func (r *run) begin(ctx context.Context, w waiting) bool {
-	for len(r.inFlight) == maxInFlight || len(r.results) > 0 {
-		r.finish(<-r.results)
-	}
-	if r.err != nil || !hasTime(ctx) || !r.state.Hold.admit(w, r.Now()) {
+	if r.err != nil || !hasTime(ctx) || !r.state.Receiver.allows(w.isFirstTry(), r.Now()) {
 		return false
 	}
+	r.state.noteSending(w, r.Now())
 	if r.err = r.pace(ctx); r.err != nil {
 		return false
-	}
-	if r.state.Retrying && !w.isNew() {
-		r.state.RetriedThrough = w.SortKey()
 	}
 	if r.Concurrency == 1 {
 		r.finish(r.try(ctx, w))
@@ -159,20 +176,24 @@ func (r *run) awaitCalls() {
 
 func (r *run) finish(a attempt) {
 	delete(r.inFlight, a.SortKey())
-	wasHeld := r.state.Hold.holdsRetries()
+	wasHeld := r.state.Receiver.holdsRetries() || r.state.Accounts[a.notice.Account].holdsRetries()
 	if a.called {
-		r.state.Hold.record(a.waiting, a.sendErr, r.Now())
+		r.state.noteResult(a.waiting, a.sendErr, r.Now())
 	}
 	r.unsettled = r.unsettled || wasHeld || a.sendErr != nil
 	if a.sendErr != nil {
-		if !r.retries.next.After(r.Now()) {
-			r.retries.next = time.Time{}
-		}
-		r.retries.expect(a.retryAt)
+		r.expectRetry(a.retryAt)
 	}
 	if a.storeErr != nil {
 		r.err = errors.Join(r.err, fmt.Errorf("store the result of webhook %s: %w", a.ID, a.storeErr))
 	}
+}
+
+func (r *run) expectRetry(at time.Time) {
+	if !r.retries.next.After(r.Now()) {
+		r.retries.next = time.Time{}
+	}
+	r.retries.expect(at)
 }
 
 // loadState reads the state in a run's first round, and in every round looks for an admin's request.
@@ -182,19 +203,20 @@ func (r *run) loadState(ctx context.Context) error {
 		return err
 	}
 	if !r.loaded {
-		r.state, r.stored, r.loaded = stored, stored, true
+		r.state, r.stored, r.loaded = stored.clone(), stored, true
+		r.state.forgetOld(r.Now())
 	}
 	r.state.takeUp(retryRequest)
 	return nil
 }
 
 func (r *run) saveState(ctx context.Context) error {
-	if r.state == r.stored {
+	if reflect.DeepEqual(r.state, r.stored) {
 		return nil
 	}
 	if err := stateFormat.Put(ctx, r.Table, stateKey, r.state, store.Any); err != nil {
 		return fmt.Errorf("store the webhook sender's state: %w", err)
 	}
-	r.stored = r.state
+	r.stored = r.state.clone()
 	return nil
 }

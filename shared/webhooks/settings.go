@@ -4,6 +4,7 @@
 package webhooks
 
 import (
+	"encoding/base64"
 	"errors"
 	"fmt"
 	"net/netip"
@@ -83,11 +84,18 @@ func parseRate(text string) (int, error) {
 // Signer signs webhooks with one secret.
 type Signer = standardwebhooks.Webhook
 
+// minSecretBytes is the least that Standard Webhooks allows.
+const minSecretBytes = 24
+
 // NewSigner reads a secret as Standard Webhooks writes it. Its error never quotes the secret.
 func NewSigner(secret string) (*Signer, error) {
-	signer, err := standardwebhooks.NewWebhook(strings.TrimSpace(secret))
-	if err != nil {
-		return nil, fmt.Errorf("%s must be whsec_ and then base64, such as the output of: echo whsec_$(openssl rand -base64 32)", SecretVariable)
+	const example = "such as the output of: echo whsec_$(openssl rand -base64 32)"
+	key, err := base64.StdEncoding.DecodeString(strings.TrimPrefix(strings.TrimSpace(secret), "whsec_"))
+	if err != nil || len(key) == 0 {
+		return nil, fmt.Errorf("%s must be whsec_ and then base64, %s", SecretVariable, example)
 	}
-	return signer, nil
+	if len(key) < minSecretBytes {
+		return nil, fmt.Errorf("%s holds %d bytes, and Standard Webhooks asks for %d or more, %s", SecretVariable, len(key), minSecretBytes, example)
+	}
+	return standardwebhooks.NewWebhookRaw(key)
 }

@@ -3,6 +3,7 @@ package webhooks
 import (
 	"context"
 	"fmt"
+	"maps"
 
 	"github.com/counterfoil/counterfoil/shared/store"
 	"github.com/counterfoil/counterfoil/shared/store/codec"
@@ -24,13 +25,18 @@ var (
 // senderState is what one run of the sender leaves for the next. It decides only
 // when notices are tried, so losing it loses no notice.
 type senderState struct {
-	Hold hold `cbor:"1,keyasint"`
+	holds
 	// RetryRequest is the revision of the last request for a retry that a sender has taken up.
 	RetryRequest store.Rev `cbor:"2,keyasint,omitempty"`
 	// Retrying is set while the sender goes through the failed notices for that
 	// request, due or not. RetriedThrough is the sort key that it has reached.
 	Retrying       bool   `cbor:"3,keyasint,omitempty"`
 	RetriedThrough string `cbor:"4,keyasint,omitempty"`
+}
+
+func (s senderState) clone() senderState {
+	s.Accounts = maps.Clone(s.Accounts)
+	return s
 }
 
 // readState returns the stored state, and the revision of the latest request for a retry.

@@ -15,19 +15,19 @@ import (
 )
 
 // A notice starts in one of notice.NewPartitions, which have no index entries
-// and so are cheap and never lag. When its first try fails it moves to
-// failedPartition, where it is no longer in the way of newer ones. All of these
+// and so are cheap and never lag. When its first try fails, or it is set
+// aside, it moves to failedPartition, out of the way of newer ones. All of these
 // partitions have the same sort key, notice.Ref.SortKey.
 const (
 	failedPartition  = "notices|failed"
 	givenUpPartition = "notices|given-up"
-	// duePartition is in the index. It lists the failed notices by the time of their next try.
+	// duePartition is in the index. It lists the failed notices by the time of their next try, and then the lanes.
 	duePartition = "notices|due"
 
 	maxErrorBytes = 300
 )
 
-// failed is the stored form of a notice that has been tried.
+// failed is the stored form of a notice that has been tried or set aside.
 type failed struct {
 	// NewBody is the body that the notice had as a new item, so that one which this version cannot read is kept whole.
 	NewBody  []byte `cbor:"1,keyasint"`
@@ -77,6 +77,8 @@ func openAll(items []store.Item) []waiting {
 }
 
 func (w waiting) isNew() bool { return notice.IsNew(w.item.Key) }
+
+func (w waiting) isFirstTry() bool { return w.Attempts == 0 && w.NewBody != nil }
 
 // dueOf reads the time of the next try from a failed notice's index key.
 func dueOf(item store.Item) time.Time { return notice.ParseRef(item.Index.Sort).Created }

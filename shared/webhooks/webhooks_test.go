@@ -36,8 +36,10 @@ func TestOnlyHTTPSOrLoopbackIsAReceiver(t *testing.T) {
 
 func newSender(address string) *webhooks.Sender {
 	return &webhooks.Sender{
-		Deps:     deps.Deps{Table: memstore.NewTable(), Notices: notice.AllTypes()}.WithDefaults(),
-		Receiver: webhooks.NewReceiver(address, func(context.Context) (*webhooks.Signer, error) { return webhooks.NewSigner("whsec_c2VjcmV0") }),
+		Deps: deps.Deps{Table: memstore.NewTable(), Notices: notice.AllTypes()}.WithDefaults(),
+		Receiver: webhooks.NewReceiver(address, func(context.Context) (*webhooks.Signer, error) {
+			return webhooks.NewSigner("whsec_c2VjcmV0IG9mIHRoZSB0ZXN0cycgcmVjZWl2ZXI=")
+		}),
 	}
 }
 
@@ -134,4 +136,14 @@ func TestAFunctionThatRunsOutOfTimeWakesItsSuccessor(t *testing.T) {
 			t.Errorf("%d calls for 70 notices", calls.Load())
 		}
 	})
+}
+
+func TestASecretOfUnder24BytesIsRefused(t *testing.T) {
+	for secret, problem := range map[string]string{
+		"whsec_AAAA": "holds 3 bytes", "whsec_" + strings.Repeat("A", 31) + "=": "holds 23 bytes", "whsec_": "base64", "whsec_" + strings.Repeat("A", 32): "",
+	} {
+		if _, err := webhooks.NewSigner(secret); (err == nil) != (problem == "") || err != nil && !strings.Contains(err.Error(), problem) {
+			t.Errorf("%q gave %v, want %q", secret, err, problem)
+		}
+	}
 }

@@ -40,7 +40,7 @@ type receiver struct {
 }
 
 func (r *receiver) connect(config service.Config) {
-	signer, err := webhooks.NewSigner("whsec_c2ltdWxhdG9y")
+	signer, err := webhooks.NewSigner("whsec_c2VjcmV0IG9mIHRoZSB0ZXN0cycgcmVjZWl2ZXI=")
 	r.ok(err)
 	r.sender = service.Sender(config, webhooks.Receiver{
 		URL: "https://office.test/", Transport: r, Signer: func(context.Context) (*webhooks.Signer, error) { return signer, nil },

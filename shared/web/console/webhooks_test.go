@@ -28,7 +28,7 @@ func (s *site) withDeadReceiver() {
 	dead := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusBadGateway) }))
 	defer dead.Close()
 	sender := service.Sender(s.config, webhooks.NewReceiver(dead.URL, func(context.Context) (*webhooks.Signer, error) {
-		return webhooks.NewSigner("whsec_c2VjcmV0")
+		return webhooks.NewSigner("whsec_c2VjcmV0IG9mIHRoZSB0ZXN0cycgcmVjZWl2ZXI=")
 	}))
 	sender.Wait = func(context.Context, time.Duration) error { return nil }
 	_, err := sender.SendDue(s.Context())
