@@ -33,7 +33,8 @@
     <resources>
       <resource>
         <directory>../..</directory>
-        <targetPath>META-INF/counterfoil</targetPath>
+        <!-- The Android Gradle plugin refuses two jars with a file at one path. -->
+        <targetPath>META-INF/${project.artifactId}</targetPath>
         <includes>
           <include>LICENSE</include>
         </includes>

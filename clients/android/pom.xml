@@ -165,8 +165,7 @@
         <configuration>
           <includes>
             <include>io/github/counterfoil/**</include>
-            <include>META-INF/counterfoil*</include>
-            <include>META-INF/counterfoil/**</include>
+            <include>META-INF/counterfoil*/**</include>
           </includes>
         </configuration>
       </plugin>

@@ -96,9 +96,12 @@ private fun queue(outbox: Outbox, kind: Kind, input: File) {
     if (!input.exists()) throw IOException("$input: no such file")
     LineNumberReader(Files.newBufferedReader(input.toPath())).use { reader ->
         val lines = reader.lineSequence().map { it.removePrefix("\uFEFF") }.filter { it.isNotBlank() }.onEach {
-            if (it.trimStart().startsWith("[")) {
-                throw IOException("$input:${reader.lineNumber}: this is a JSON array; put one JSON object on each line; nothing was queued")
+            val shape = when {
+                it.trimStart().startsWith("[") -> "this is a JSON array"
+                it.trim() == "{" -> "this JSON object spans several lines"
+                else -> return@onEach
             }
+            throw IOException("$input:${reader.lineNumber}: $shape; put one JSON object on each line; nothing was queued")
         }
         try {
             outbox.addAll(kind, lines.asIterable())

@@ -14,7 +14,8 @@ import app.cash.sqldelight.db.SqlPreparedStatement
 /**
  * Runs the outbox's SQL on Android's SQLite.
  *
- * It keeps no record of open transactions, and asks Android each time. So it sees Room's, and a failed BEGIN or COMMIT leaves nothing behind.
+ * It keeps no record of open transactions, and asks Android each time. So it sees Room's, and a failed BEGIN or COMMIT leaves nothing
+ * behind.
  */
 internal class AndroidDriver(private val helper: SupportSQLiteOpenHelper, private val ownsHelper: Boolean) : SqlDriver {
     val databaseName: String = helper.databaseName ?: ":memory:"

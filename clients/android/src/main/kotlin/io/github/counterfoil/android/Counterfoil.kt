@@ -110,7 +110,8 @@ private fun safeHelperOf(database: RoomDatabase): SupportSQLiteOpenHelper {
     require(helper is SafeOpenHelper) {
         "Android would delete this database, with its unsent rows, if one page of it were damaged. Add the line " +
             ".openHelperFactory(SafeOpenHelperFactory()) to Room.databaseBuilder. If it is there, remove createFromAsset, " +
-            "createFromFile, createFromInputStream, setAutoCloseTimeout and setQueryCallback, which hide it, or call Counterfoil.inOwnDatabase"
+            "createFromFile, createFromInputStream, setAutoCloseTimeout and setQueryCallback, which hide it, " +
+            "or call Counterfoil.inOwnDatabase"
     }
     return helper
 }

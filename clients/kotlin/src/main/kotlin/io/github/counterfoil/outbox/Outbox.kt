@@ -36,7 +36,7 @@ public class Outbox internal constructor(internal val store: Store) {
      */
     @JvmOverloads
     public constructor(driver: SqlDriver, owner: String, platform: Platform? = null) :
-        this(Store(driver, checkOwner(owner), platform, System::currentTimeMillis))
+        this(Store(checkDriver(driver), checkOwner(owner), platform, System::currentTimeMillis))
 
     /**
      * Queues one JSON object, which is uploaded as written, whitespace aside. It needs only its id: `id` for an event, and `local_id`
@@ -207,6 +207,13 @@ public class Outbox internal constructor(internal val store: Store) {
             val suffix = String(CharArray(16) { BASE_32[random.nextInt(BASE_32.length)] })
             return if (label == "") suffix else "$label-$suffix"
         }
+    }
+}
+
+private fun checkDriver(driver: SqlDriver): SqlDriver = driver.also {
+    require(!it.javaClass.name.startsWith("app.cash.sqldelight.driver.android.")) {
+        "with AndroidSqliteDriver, Android deletes a damaged database, and a failed commit leaves later calls with no transaction; " +
+            "replace this line with Counterfoil.besideRoom or Counterfoil.inOwnDatabase, from the library counterfoil-android"
     }
 }
 

@@ -2,6 +2,7 @@ package io.github.counterfoil.outbox
 
 import app.cash.sqldelight.Query
 import app.cash.sqldelight.db.SqlDriver
+import app.cash.sqldelight.driver.android.AndroidSqliteDriver
 import app.cash.sqldelight.driver.jdbc.sqlite.JdbcSqliteDriver
 import io.github.counterfoil.outbox.OutboxException.Reason
 import org.junit.runner.RunWith
@@ -10,6 +11,7 @@ import java.io.File
 import java.util.concurrent.Callable
 import java.util.concurrent.Executors
 import kotlin.test.Test
+import kotlin.test.assertContains
 import kotlin.test.assertEquals
 import kotlin.test.assertFailsWith
 
@@ -85,6 +87,12 @@ internal class AppDatabaseTest(private val driverName: String) : DeviceTest() {
         val writers = listOf(first, first, second).map { device -> Callable { repeat(10) { device.outbox.resumeRun("r").record("Tick") } } }
         Executors.newCachedThreadPool().apply { invokeAll(writers).forEach { it.get() } }.shutdown()
         assertEquals((1..31).toList(), first.outbox.trace("r").map { it.seq })
+    }
+
+    @Test
+    fun `SQLDelight's Android driver is refused, with the line to change`() = with(app()) {
+        val refusal = assertFailsWith<IllegalArgumentException> { Outbox(AndroidSqliteDriver(driver), NORTH) }
+        assertContains(refusal.message!!, "Counterfoil.besideRoom")
     }
 
     @Test
