@@ -35,6 +35,16 @@ func TestAnInputWithAnUnreadableOrConflictingRowQueuesNothing(t *testing.T) {
 	w.expect(w.device.send(sales(1, 1)), counts{Sent: 1})
 }
 
+func TestAJSONArrayIsReadOrNamedAsTheCause(t *testing.T) {
+	w := newWorld(t)
+	array := sales(1, 2)
+	array.lines = []string{"[", strings.Join(array.lines, ",\n"), "]"}
+	got := w.device.send(array)
+	if named := got.status == exitFailed && strings.Contains(got.stderr, "JSON array"); !named {
+		w.expect(got, counts{Sent: 2})
+	}
+}
+
 func TestNoLieOfTheNetworkMarksARowSent(t *testing.T) {
 	w := newWorld(t)
 	for _, name := range slices.Sorted(maps.Keys(lies)) {

@@ -6,6 +6,7 @@ import kotlinx.serialization.json.jsonArray
 import kotlinx.serialization.json.jsonObject
 import okhttp3.OkHttpClient
 import okhttp3.Request
+import okhttp3.RequestBody.Companion.toRequestBody
 import java.nio.file.Files
 import kotlin.concurrent.thread
 
@@ -33,6 +34,11 @@ object Serve {
         val request = Request.Builder().url("$url/v1/$name").header("Authorization", "Bearer $token").build()
         val reply = http.newCall(request).execute().use { Json.parseToJsonElement(it.body!!.string()).jsonObject }
         return checkNotNull(reply[name]) { "$reply" }.jsonArray.map { it.jsonObject }
+    }
+
+    fun declare(kind: String) {
+        val request = Request.Builder().url("$url/v1/kinds/$kind").header("Authorization", "Bearer ${token("office", "admin")}")
+        http.newCall(request.put("{}".toRequestBody()).build()).execute().use { check(it.code == 204) { it.body!!.string() } }
     }
 
     private fun start(vararg args: String) = ProcessBuilder(System.getProperty("counterfoil.command"), *args, "--data", folder.path)

@@ -113,4 +113,16 @@ class UploadTest : TillTest() {
         with(open()) { outbox.addAll(Kind.SALE, sequenceOf("a", "b").onEach { close() }.map(::sale).asIterable()) }
         open().use { it.outbox.awaitCounts(Counts(0, 0, 2)) }
     }
+
+    @Test
+    fun `an undeclared kind is stuck while the sales go, and follows once it is declared`() = with(andStep { till() }) {
+        val kind = Kind.of("form-" + account.takeLast(12))
+        andStep { outbox.add(kind, sale("i1")) }
+        andStep { ringUp("a") }
+        assertEquals(Counts(0, 1, 1), outbox.counts())
+        assertEquals("unknown_kind", outbox.stuckRows().single().failure!!.code)
+        Serve.declare(kind.wireName)
+        counterfoil.uploader.wake()
+        outbox.awaitCounts(Counts(0, 0, 2))
+    }
 }
