@@ -6,6 +6,7 @@ import "github.com/spf13/cobra"
 func serviceCommands() []*cobra.Command {
 	return []*cobra.Command{
 		serveCommand(), tokenCommand(), janitorCommand(), rebuildCommand(),
-		runsCommand(), usageCommand(), takingsCommand(), stockCommand(), reviewCommand(), devicesCommand(), exportCommand(), doctorCommand(),
+		runsCommand(), usageCommand(), takingsCommand(), stockCommand(), meterCommand(), applyCommand(),
+		reviewCommand(), devicesCommand(), exportCommand(), doctorCommand(),
 	}
 }

@@ -22,14 +22,14 @@ func exportCommand() *cobra.Command {
 	)
 	cmd := r.attach(&cobra.Command{
 		Use:   "export",
-		Short: "Write events or till records as Parquet or CSV, or in a form that send takes",
+		Short: "Write events or records as Parquet or CSV, or in a form that send takes",
 		Example: "  counterfoil export --format parquet --out events.parquet\n" +
 			"  counterfoil export --format csv --kind sale --since 2026-03-01 --until settled --out sales.csv\n" +
 			"  counterfoil export > events.jsonl\n" +
 			"  counterfoil export --kind sale --branch north > sales.jsonl",
 	}, func(cmd *cobra.Command, client *apiclient.Client, _ []string) (err error) {
 		if kind == outbox.Event && branch != "" {
-			return usageError(errors.New("--branch needs --kind sale or stock-movement: events belong to the whole account"))
+			return usageError(errors.New("--branch needs --kind with a kind of record: events belong to the whole account"))
 		}
 		if table.Format != "" {
 			table.Client, table.Kind, table.Account, table.Branch = client, kind, account, branch
@@ -42,18 +42,15 @@ func exportCommand() *cobra.Command {
 		exporter := export.Exporter{Client: client, Account: account, Out: out, Note: func(note string) {
 			fmt.Fprintln(cmd.ErrOrStderr(), printable(note))
 		}}
-		switch kind {
-		case outbox.Sale:
-			err = exporter.Sales(cmd.Context(), branch)
-		case outbox.StockMovement:
-			err = exporter.Movements(cmd.Context(), branch)
-		default:
+		if kind == outbox.Event {
 			err = exporter.Events(cmd.Context())
+		} else {
+			err = exporter.Records(cmd.Context(), kind, branch)
 		}
 		return cmp.Or(err, out.Flush())
 	})
 	cmd.Flags().Lookup("json").Usage = "with --format, print the result as JSON; without, the output is always JSON Lines"
-	cmd.Flags().StringVar(&branch, "branch", "", "one branch's till records (default: the token's, and with --format every branch)")
+	cmd.Flags().StringVar(&branch, "branch", "", "one branch's records (default: the token's, and with --format every branch)")
 	table.addFlags(cmd)
 	addRowKindFlag(cmd, &kind, "what to export")
 	addAccountFlag(cmd, &account)

@@ -87,7 +87,7 @@ func (o *usageOptions) run(cmd *cobra.Command, client *apiclient.Client, _ []str
 	case err != nil:
 		return err
 	case o.json && o.allAccounts:
-		return printJSON(out, accountsReply{page.Items, page.Final})
+		return printJSON(out, accountsReply{page.Items, page.Final != nil && *page.Final})
 	case o.json:
 		_, err := out.Write(page.Reply(list))
 		return err
@@ -100,7 +100,7 @@ func (o *usageOptions) run(cmd *cobra.Command, client *apiclient.Client, _ []str
 	for i, line := range lines {
 		rows[i] = usagecsv.Row{Name: line.Month, Runs: line.Runs, Events: line.Events, Steps: line.Steps, Final: line.Final}
 		if o.allAccounts {
-			rows[i].Name, rows[i].Final = line.Account, page.Final
+			rows[i].Name, rows[i].Final = line.Account, page.Final != nil && *page.Final
 		}
 	}
 	if o.allAccounts {

@@ -91,7 +91,7 @@ var faults = []fault{
 	},
 	{
 		"prune unsent rows", "outbox/prune.go",
-		`INDEXED BY by_sent_at WHERE state = 'sent' AND sent_at < ?`, `WHERE coalesce(sent_at, queued_at) < ?`,
+		"INDEXED BY by_sent_at WHERE state = 'sent' AND ` + condition", "WHERE state = 'pending' OR state = 'sent' AND ` + condition",
 	},
 	{
 		"read a generation that is being deleted", "shared/runs/views/generation.go",

@@ -88,7 +88,7 @@ func (p *pass) countRecords(ctx context.Context, c *catalog.Catalog, keys []stor
 	}
 	unreadable, err := p.shop().Count(ctx, c, keys)
 	for branch, why := range unreadable {
-		p.problem(ctx, Problem{Reason: fmt.Sprintf("a record is in no new meter, and its branch's figures are not rebuilt: %v", why)})
+		p.problem(ctx, Problem{Account: branch.Account, Reason: fmt.Sprintf("a record is in no new meter, and its branch's figures are not rebuilt: %v", why)})
 		if names := [2]string{branch.Account, branch.Name}; c.Building != 0 && !slices.Contains(scan.Damaged, names) {
 			scan.Damaged = append(scan.Damaged, names)
 		}

@@ -21,6 +21,14 @@ func Equal(a, b []byte) bool {
 	return bytes.Equal(appendCanonical(nil, x), appendCanonical(nil, y))
 }
 
+// Canonical returns bytes that two values share only if they are Equal.
+func (v Value) Canonical() string {
+	if v.DeeperThan(deepest - 1) {
+		return string(v)
+	}
+	return string(appendCanonical(nil, v))
+}
+
 func appendCanonical(out []byte, v Value) []byte {
 	switch {
 	case v.IsObject():

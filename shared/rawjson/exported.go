@@ -35,7 +35,7 @@ func (v Value) IntegerAsText() Value {
 // Bool reads true and false, and 1 and 0 for them, each in a string or not.
 func (v Value) Bool() (value, ok bool) {
 	if v.IsString() {
-		v = v.Embedded()
+		v = Value(bytes.ToLower(v)).Embedded() // A spreadsheet saves TRUE.
 	}
 	if n, whole := v.Whole(); whole {
 		return n == 1, n == 0 || n == 1

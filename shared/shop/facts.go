@@ -23,16 +23,17 @@ type Facts struct {
 // SaleFacts reads a sale that has been accepted. It judges nothing anew.
 func SaleFacts(sale rawjson.Value) (Facts, error) {
 	millis, err := decode.OccurredAt(sale)
-	return Facts{OccurredAt: time.UnixMilli(millis), Amount: decode.First(sale, "total"), Currency: currencyOf(sale)}, err
+	return Facts{OccurredAt: time.UnixMilli(millis), Amount: decode.First(sale, "total"), Currency: CurrencyOf(sale)}, err
 }
 
 // MovementFacts is SaleFacts for a stock movement.
 func MovementFacts(movement rawjson.Value) (Facts, error) {
 	millis, err := decode.OccurredAt(movement)
-	return Facts{OccurredAt: time.UnixMilli(millis), Amount: decode.First(movement, "quantity"), ProductID: productOf(movement)}, err
+	return Facts{OccurredAt: time.UnixMilli(millis), Amount: decode.First(movement, "quantity"), ProductID: ProductOf(movement)}, err
 }
 
-func currencyOf(sale rawjson.Value) string {
+// CurrencyOf returns the label of a sale's currency.
+func CurrencyOf(sale rawjson.Value) string {
 	value := decode.First(sale, "currency").IntegerAsText()
 	label := string(value) // Such as an object with a code and a symbol.
 	if value.IsString() {
@@ -45,7 +46,8 @@ func currencyOf(sale rawjson.Value) string {
 	return label
 }
 
-func productOf(movement rawjson.Value) string {
+// ProductOf returns the id of a stock movement's product.
+func ProductOf(movement rawjson.Value) string {
 	id, _ := decode.Key(decode.First(movement, "product_id"))
 	return id
 }

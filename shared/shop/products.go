@@ -171,7 +171,7 @@ func (s Store) vetProducts(ctx context.Context, account string, movements []deco
 	}
 	ids := make([]string, len(movements))
 	for i, movement := range movements {
-		ids[i] = productOf(movement.Raw)
+		ids[i] = ProductOf(movement.Raw)
 	}
 	items, err := s.readProducts(ctx, account, ids)
 	known := store.Keys(items)

@@ -33,7 +33,7 @@ func New(d deps.Deps) Store {
 		},
 		// A sale is never rejected for its products: the money has changed hands.
 		Movement: {
-			Noun: "stock movement", Shape: MovementShape, Stored: "movement", Postings: "moved", Shelf: productOf, Vet: s.vetProducts,
+			Noun: "stock movement", Shape: MovementShape, Stored: "movement", Postings: "moved", Shelf: ProductOf, Vet: s.vetProducts,
 			Meter: meter.StockID, Count: countMovement, Received: notice.MovementReceived, Voided: notice.MovementVoided,
 		},
 	}

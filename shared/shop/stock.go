@@ -60,7 +60,7 @@ func countMovement(movement meter.Record, into tally.Tally) {
 	if !summed {
 		part = tally.Skipped
 	}
-	into.Add(stockKey(productName(productOf(movement.JSON)), part), tally.Count{Rows: 1, Sum: quantity})
+	into.Add(stockKey(productName(ProductOf(movement.JSON)), part), tally.Count{Rows: 1, Sum: quantity})
 }
 
 func stockKey(product string, part tally.Part) tally.Key {

@@ -65,7 +65,7 @@ func countSale(sale meter.Record, into tally.Tally) {
 	} else if total.Sign() < 0 {
 		sign = refunded
 	}
-	key := meter.TakingsID.Key(tally.SpanAt(tally.Quarter, sale.Occurred), tally.Text(currencyOf(sale.JSON))+sign, part, "")
+	key := meter.TakingsID.Key(tally.SpanAt(tally.Quarter, sale.Occurred), tally.Text(CurrencyOf(sale.JSON))+sign, part, "")
 	into.Add(key, tally.Count{Rows: 1, Sum: total})
 }
 

@@ -187,7 +187,7 @@ func TestDamagedItemsAreNamedAndFailListsAndExports(t *testing.T) {
 	lines, notes := s.try(1, "", "export")
 	s.says(lines, private("b"))
 	s.says(notes, "run a is left out")
-	s.run("rebuild", "--data", s.dir)
+	s.fails(1, "figures are not rebuilt", "rebuild", "--data", s.dir)
 	s.says(s.run("export"), private("a"))
 }
 

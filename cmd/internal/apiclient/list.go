@@ -24,11 +24,12 @@ type List struct {
 type Page struct {
 	Items      []json.RawMessage
 	NextCursor string
-	Final      bool     // Of the usage of all accounts.
+	Final      *bool    // Of a meter, and of the usage of all accounts.
+	Overflow   bool     // Of a meter.
 	Damaged    []string // Of runs: those whose summaries cannot be read. Of an export: what was left out.
 	Percent    int      // Of an export of events: about how much has been read.
-	Partial    bool     // Of the shop's figures: an upgrade is still counting records.
-	Voided     []string // Of sales: the local ids of those that the owner voided.
+	Partial    bool     // Of figures: the service is still counting what it held before.
+	Voided     []string // Of records: the local ids of those that the owner voided.
 }
 
 // Page reads the page at a cursor, or the first.
@@ -49,6 +50,7 @@ func (c *Client) Page(ctx context.Context, list List, cursor string) (Page, erro
 	_ = json.Unmarshal(members["damaged"], &page.Damaged)
 	_ = json.Unmarshal(members["percent"], &page.Percent)
 	_ = json.Unmarshal(members["final"], &page.Final)
+	_ = json.Unmarshal(members["overflow"], &page.Overflow)
 	_ = json.Unmarshal(members["partial"], &page.Partial)
 	_ = json.Unmarshal(members["voided"], &page.Voided)
 	return page, nil
@@ -70,7 +72,7 @@ func (c *Client) Pages(ctx context.Context, list List, cursor string) iter.Seq2[
 // Collect joins pages until the list ends, or until it has limit items if that
 // is not 0. NextCursor is then that of the last page.
 func (c *Client) Collect(ctx context.Context, list List, cursor string, limit int) (Page, error) {
-	all := Page{Items: []json.RawMessage{}, Final: true}
+	all := Page{Items: []json.RawMessage{}}
 	query := url.Values{}
 	maps.Copy(query, list.Query)
 	list.Query = query
@@ -85,9 +87,13 @@ func (c *Client) Collect(ctx context.Context, list List, cursor string, limit in
 			return Page{}, err
 		}
 		cursor = page.NextCursor
+		if all.Final == nil || *all.Final {
+			all.Final = page.Final
+		}
 		all = Page{
-			Items: append(all.Items, page.Items...), NextCursor: cursor, Final: all.Final && page.Final, Partial: all.Partial || page.Partial,
-			Damaged: append(all.Damaged, page.Damaged...), Voided: append(all.Voided, page.Voided...),
+			Items: append(all.Items, page.Items...), NextCursor: cursor, Final: all.Final, Partial: all.Partial || page.Partial,
+			Overflow: all.Overflow || page.Overflow,
+			Damaged:  append(all.Damaged, page.Damaged...), Voided: append(all.Voided, page.Voided...),
 		}
 		if cursor == "" || limit > 0 && len(all.Items) >= limit {
 			return all, nil
@@ -119,6 +125,12 @@ func (p Page) Reply(list List) []byte {
 		reply = append(reply, item...)
 	}
 	reply = append(reply, ']')
+	if p.Final != nil {
+		reply = fmt.Appendf(reply, `,"final":%t`, *p.Final)
+	}
+	if p.Overflow {
+		reply = append(reply, `,"overflow":true`...)
+	}
 	if p.Partial {
 		reply = append(reply, `,"partial":true`...)
 	}

@@ -21,43 +21,65 @@ const (
 // It is measured in the rows' JSON.
 const rowGroupBytes = 16 << 20
 
-// row is a struct whose parquet tags name and type a table's columns.
-type row interface {
-	// cells returns the fields for CSV, in the struct's order.
-	cells() []spreadsheet.Cell
-}
-
-type rowWriter[R row] interface {
+type rowWriter[R any] interface {
 	// Write adds rows, which took size bytes as JSON.
 	Write(rows []R, size int) error
 	Close() error
 }
 
-func newRowWriter[R row](format Format, out io.Writer) rowWriter[R] {
+func newRowWriter[R any](format Format, columns []column[R], out io.Writer) rowWriter[R] {
 	if format == Parquet {
-		return &parquetWriter[R]{file: parquet.NewGenericWriter[R](out,
-			parquet.Compression(&parquet.Zstd),
-			parquet.DataPageVersion(1), // Every reader knows it.
-			parquet.DefaultEncodingFor(parquet.ByteArray, &parquet.Plain),
-			// The least and greatest text of these would be kept for every row group, and can be 256 KB each.
-			parquet.SkipPageBounds("payload"), parquet.SkipPageBounds("record"), parquet.SkipPageBounds("error"),
-			parquet.DataPageStatistics(false),
-		)}
+		return newParquetWriter(columns, out)
 	}
 	var headings []string
-	for _, field := range parquet.SchemaOf(new(R)).Fields() {
-		headings = append(headings, field.Name())
+	for _, c := range columns {
+		headings = append(headings, c.name)
 	}
-	return csvWriter[R]{spreadsheet.NewWriter(out, headings...)}
+	return csvWriter[R]{columns, spreadsheet.NewWriter(out, headings...)}
 }
 
-type parquetWriter[R row] struct {
-	file *parquet.GenericWriter[R]
-	held int
+// orderedGroup is a parquet.Group whose columns are not sorted by name.
+type orderedGroup struct {
+	parquet.Group
+	fields []parquet.Field
+}
+
+func (g orderedGroup) Fields() []parquet.Field { return g.fields }
+
+type parquetWriter[R any] struct {
+	columns []column[R]
+	file    *parquet.Writer
+	held    int
+}
+
+func newParquetWriter[R any](columns []column[R], out io.Writer) *parquetWriter[R] {
+	group := orderedGroup{Group: parquet.Group{}}
+	options := []parquet.WriterOption{
+		parquet.Compression(&parquet.Zstd),
+		parquet.DataPageVersion(1), // Every reader knows it.
+		// The least and greatest text of these would be kept for every row group, and can be 256 KB each.
+		parquet.SkipPageBounds("payload"), parquet.SkipPageBounds("record"), parquet.SkipPageBounds("error"),
+		parquet.DataPageStatistics(false),
+	}
+	for _, c := range columns {
+		group.Group[c.name], group.fields = c.node, append(group.fields, parquet.Group{c.name: c.node}.Fields()...)
+	}
+	return &parquetWriter[R]{columns: columns, file: parquet.NewWriter(out, append(options, parquet.NewSchema("row", group))...)}
 }
 
 func (w *parquetWriter[R]) Write(rows []R, size int) error {
-	if _, err := w.file.Write(rows); err != nil {
+	written := make([]parquet.Row, len(rows))
+	for i := range rows {
+		written[i] = make(parquet.Row, len(w.columns))
+		for n, c := range w.columns {
+			value, definition := c.parquet(&rows[i]), 0
+			if c.node.Optional() && !value.IsNull() {
+				definition = 1
+			}
+			written[i][n] = value.Level(0, definition, n)
+		}
+	}
+	if _, err := w.file.WriteRows(written); err != nil {
 		return err
 	}
 	if w.held += size; w.held < rowGroupBytes {
@@ -69,11 +91,18 @@ func (w *parquetWriter[R]) Write(rows []R, size int) error {
 
 func (w *parquetWriter[R]) Close() error { return w.file.Close() }
 
-type csvWriter[R row] struct{ file spreadsheet.Writer }
+type csvWriter[R any] struct {
+	columns []column[R]
+	file    spreadsheet.Writer
+}
 
 func (w csvWriter[R]) Write(rows []R, _ int) error {
-	for _, r := range rows {
-		w.file.Row(r.cells()...)
+	cells := make([]spreadsheet.Cell, len(w.columns))
+	for i := range rows {
+		for n, c := range w.columns {
+			cells[n] = c.csv(&rows[i])
+		}
+		w.file.Row(cells...)
 	}
 	return w.file.Flush()
 }

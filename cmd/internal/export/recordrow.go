@@ -3,16 +3,19 @@ package export
 import (
 	"cmp"
 	"encoding/json"
-	"math/big"
+	"slices"
+	"strings"
 	"time"
 
+	"github.com/counterfoil/counterfoil/outbox"
+	"github.com/counterfoil/counterfoil/shared/catalog/schema"
 	"github.com/counterfoil/counterfoil/shared/meter/amount"
 	"github.com/counterfoil/counterfoil/shared/rawjson"
+	"github.com/counterfoil/counterfoil/shared/request/decode"
 	"github.com/counterfoil/counterfoil/shared/shop"
-	"github.com/counterfoil/counterfoil/shared/spreadsheet"
 )
 
-// listedRecord is a sale or a stock movement as an export route gives it.
+// listedRecord is a record as an export route gives it.
 type listedRecord struct {
 	Account, Branch string
 	ReceivedAt      time.Time `json:"received_at"`
@@ -20,88 +23,81 @@ type listedRecord struct {
 	Record          json.RawMessage
 }
 
-func (l listedRecord) read(readFacts func(rawjson.Value) (shop.Facts, error)) (rawjson.Value, shop.Facts, error) {
+// recordRow is a row of a table of records.
+type recordRow struct {
+	listedRecord
+	json     rawjson.Value
+	occurred int64
+}
+
+func newRecordRow(l listedRecord) (recordRow, error) {
 	record, err := rawjson.Compact(l.Record)
-	facts, factsErr := readFacts(record)
-	return record, facts, cmp.Or(err, factsErr)
+	occurred, timeErr := decode.OccurredAt(record)
+	return recordRow{l, record, occurred}, cmp.Or(err, timeErr)
 }
 
-type saleRow struct {
-	Account    string    `parquet:"account"`
-	Branch     string    `parquet:"branch"`
-	LocalID    string    `parquet:"local_id"`
-	OccurredAt int64     `parquet:"occurred_at,timestamp(millisecond)"`
-	ReceivedAt int64     `parquet:"received_at,timestamp(millisecond)"`
-	Total      *[16]byte `parquet:"total,optional,decimal(6:38)"`
-	Currency   string    `parquet:"currency"`
-	Voided     bool      `parquet:"voided"`
-	Record     string    `parquet:"record"`
-
-	totalText string
-}
-
-func newSaleRow(l listedRecord) (saleRow, error) {
-	record, facts, err := l.read(shop.SaleFacts)
-	r := saleRow{
-		Account: l.Account, Branch: l.Branch, LocalID: textOf(record.Get("local_id")),
-		OccurredAt: facts.OccurredAt.UnixMilli(), ReceivedAt: l.ReceivedAt.UnixMilli(),
-		Currency: facts.Currency, Voided: l.Voided != nil, Record: string(record),
+// Every table of records has these, with its kind's own in between.
+var (
+	firstColumns = []column[recordRow]{
+		textColumn("account", func(r *recordRow) string { return r.Account }),
+		textColumn("branch", func(r *recordRow) string { return r.Branch }),
+		textColumn("local_id", func(r *recordRow) string { return textOf(r.json.Get("local_id")) }),
+		timeColumn("occurred_at", func(r *recordRow) int64 { return r.occurred }),
+		timeColumn("received_at", func(r *recordRow) int64 { return r.ReceivedAt.UnixMilli() }),
 	}
-	if total, fits := amount.ParseMoney(facts.Amount); fits {
-		r.Total, r.totalText = parquetDecimal(total), total.Money()
+	lastColumns = []column[recordRow]{
+		boolColumn("voided", func(r *recordRow) bool { return r.Voided != nil }),
+		textColumn("record", func(r *recordRow) string { return string(r.json) }),
 	}
-	return r, err
+)
+
+// builtInColumns reads the fields of sales and stock movements as takings and stock do.
+var builtInColumns = map[outbox.Kind][]column[recordRow]{
+	outbox.Sale: {
+		moneyColumn("total", 2),
+		textColumn("currency", func(r *recordRow) string { return shop.CurrencyOf(r.json) }),
+	},
+	outbox.StockMovement: {
+		textColumn("product_id", func(r *recordRow) string { return shop.ProductOf(r.json) }),
+		moneyColumn("quantity", 0),
+		textColumn("reason", func(r *recordRow) string { return textOf(r.json.Get("reason")) }),
+	},
 }
 
-func (r saleRow) cells() []spreadsheet.Cell {
-	text := spreadsheet.Text
-	return []spreadsheet.Cell{
-		text(r.Account), text(r.Branch), text(r.LocalID), timeCell(r.OccurredAt), timeCell(r.ReceivedAt),
-		spreadsheet.Decimal(r.totalText), text(r.Currency), spreadsheet.Bool(r.Voided), text(r.Record),
-	}
+func moneyColumn(name string, minPlaces int) column[recordRow] {
+	return decimalColumn(name, amount.MoneyPlaces, minPlaces, func(r *recordRow) (amount.Amount, bool) { return amount.ParseMoney(decode.First(r.json, name)) })
 }
 
-type movementRow struct {
-	Account    string    `parquet:"account"`
-	Branch     string    `parquet:"branch"`
-	LocalID    string    `parquet:"local_id"`
-	OccurredAt int64     `parquet:"occurred_at,timestamp(millisecond)"`
-	ReceivedAt int64     `parquet:"received_at,timestamp(millisecond)"`
-	ProductID  string    `parquet:"product_id"`
-	Quantity   *[16]byte `parquet:"quantity,optional,decimal(6:38)"`
-	Reason     string    `parquet:"reason"`
-	Voided     bool      `parquet:"voided"`
-	Record     string    `parquet:"record"`
-
-	quantityText string
+// recordColumns returns the columns of a kind, with one for each simple field of its schema.
+func recordColumns(kind outbox.Kind, fields []schema.Field) []column[recordRow] {
+	columns := slices.Concat(firstColumns, builtInColumns[kind], lastColumns)
+	for _, field := range fields {
+		if slices.ContainsFunc(builtInColumns[kind], func(c column[recordRow]) bool { return c.name == field.Name }) {
+			continue
+		}
+		own := fieldColumn(field)
+		// Query engines do not tell names apart by letter case.
+		for own.name == "" || slices.ContainsFunc(columns, func(c column[recordRow]) bool { return strings.EqualFold(c.name, own.name) }) {
+			own.name = "record_" + own.name
+		}
+		columns = slices.Insert(columns, len(columns)-len(lastColumns), own)
+	}
+	return columns
 }
 
-func newMovementRow(l listedRecord) (movementRow, error) {
-	record, facts, err := l.read(shop.MovementFacts)
-	r := movementRow{
-		Account: l.Account, Branch: l.Branch, LocalID: textOf(record.Get("local_id")),
-		OccurredAt: facts.OccurredAt.UnixMilli(), ReceivedAt: l.ReceivedAt.UnixMilli(),
-		ProductID: facts.ProductID, Reason: textOf(record.Get("reason")), Voided: l.Voided != nil, Record: string(record),
+// fieldColumn is null where a record lacks the field, or has a value that is not of its type.
+func fieldColumn(field schema.Field) column[recordRow] {
+	read := func(r *recordRow) rawjson.Value { return schema.Read(r.json.Get(field.Name), field.Type) }
+	has := func(r *recordRow) bool { return read(r) != nil }
+	switch field.Type {
+	case schema.Number:
+		return decimalColumn(field.Name, amount.Places, 0, func(r *recordRow) (amount.Amount, bool) { return amount.Parse(read(r)) })
+	case schema.Integer:
+		whole := func(r *recordRow) (int64, bool) { return read(r).Whole() }
+		return intColumn(field.Name, func(r *recordRow) int64 { n, _ := whole(r); return n }).onlyIf(func(r *recordRow) bool { _, fits := whole(r); return fits })
+	case schema.Boolean:
+		return boolColumn(field.Name, func(r *recordRow) bool { return string(read(r)) == "true" }).onlyIf(has)
+	default:
+		return textColumn(field.Name, func(r *recordRow) string { return textOf(read(r)) }).onlyIf(has)
 	}
-	if quantity, fits := amount.ParseMoney(facts.Amount); fits {
-		r.Quantity, r.quantityText = parquetDecimal(quantity), quantity.String()
-	}
-	return r, err
-}
-
-func (r movementRow) cells() []spreadsheet.Cell {
-	text := spreadsheet.Text
-	return []spreadsheet.Cell{
-		text(r.Account), text(r.Branch), text(r.LocalID), timeCell(r.OccurredAt), timeCell(r.ReceivedAt),
-		text(r.ProductID), spreadsheet.Decimal(r.quantityText), text(r.Reason), spreadsheet.Bool(r.Voided), text(r.Record),
-	}
-}
-
-var twoTo128 = new(big.Int).Lsh(big.NewInt(1), 128)
-
-// parquetDecimal returns an amount's millionths in two's complement, high byte first.
-func parquetDecimal(a amount.Amount) *[16]byte {
-	var out [16]byte
-	new(big.Int).Mod(a.Millionths(), twoTo128).FillBytes(out[:])
-	return &out
 }

@@ -12,12 +12,14 @@ import (
 
 	"github.com/counterfoil/counterfoil/cmd/internal/apiclient"
 	"github.com/counterfoil/counterfoil/outbox"
+	"github.com/counterfoil/counterfoil/shared/catalog/schema"
+	"github.com/counterfoil/counterfoil/shared/wire"
 )
 
 // ErrIncomplete means that a table is well formed, but lacks what the service could not read.
 var ErrIncomplete = errors.New("the export is incomplete")
 
-// Table is an export as a flat table, with a row for each event or till record.
+// Table is an export as a flat table, with a row for each event or record.
 type Table struct {
 	Client *apiclient.Client
 	Format Format
@@ -25,7 +27,7 @@ type Table struct {
 
 	Account      string // Empty is the token's.
 	AllAccounts  bool
-	Branch       string    // Of till records. Empty is every branch.
+	Branch       string    // Of records. Empty is every branch.
 	Since, Until time.Time // Of arrival. Zero is no bound.
 
 	// Note is told of each thing that is left out because it is damaged.
@@ -42,17 +44,36 @@ type Totals struct {
 
 // Write writes the whole table to out, holding one page of it at a time.
 func (t Table) Write(ctx context.Context, out io.Writer) (Totals, error) {
-	switch t.Kind {
-	case outbox.Sale:
-		return writeTable(ctx, t, t.list("sales", "records"), newSaleRow, out)
-	case outbox.StockMovement:
-		return writeTable(ctx, t, t.list("stock-movements", "records"), newMovementRow, out)
-	default:
-		return writeTable(ctx, t, t.list("events", "events"), newEventRow, out)
+	if t.Kind == outbox.Event {
+		return writeTable(ctx, t, t.list("events"), newEventRow, eventColumns, out)
 	}
+	fields, err := t.fields(ctx)
+	if err != nil {
+		return Totals{}, err
+	}
+	list := t.list("records")
+	list.Query.Set("kind", string(t.Kind))
+	return writeTable(ctx, t, list, newRecordRow, recordColumns(t.Kind, fields), out)
 }
 
-func (t Table) list(route, field string) apiclient.List {
+// fields returns the simple fields of the kind's schema.
+func (t Table) fields(ctx context.Context) ([]schema.Field, error) {
+	kinds, err := t.Client.Kinds(ctx)
+	if err != nil {
+		return nil, withUpgradeHint(err)
+	}
+	text, err := compact(kinds[string(t.Kind)])
+	if err != nil || text.Absent() { // The export route names a kind that is unknown.
+		return nil, err
+	}
+	s, err := schema.Compile(text)
+	if err != nil {
+		return nil, fmt.Errorf("read the schema of %s: %w", t.Kind, err)
+	}
+	return s.Fields(), nil
+}
+
+func (t Table) list(route string) apiclient.List {
 	path := "/v1/export/" + route
 	if t.AllAccounts {
 		path = "/v1/accounts/export/" + route
@@ -63,12 +84,12 @@ func (t Table) list(route, field string) apiclient.List {
 			query.Set(name, bound.UTC().Format(time.RFC3339Nano))
 		}
 	}
-	return apiclient.List{Path: path, Field: field, Query: query}
+	return apiclient.List{Path: path, Field: route, Query: query}
 }
 
-func writeTable[Item any, R row](ctx context.Context, t Table, list apiclient.List, newRow func(Item) (R, error), out io.Writer) (Totals, error) {
+func writeTable[Item, R any](ctx context.Context, t Table, list apiclient.List, newRow func(Item) (R, error), columns []column[R], out io.Writer) (Totals, error) {
 	var totals Totals
-	file := newRowWriter[R](t.Format, out)
+	file := newRowWriter(t.Format, columns, out)
 	for page, err := range t.Client.Pages(ctx, list, "") {
 		if err != nil {
 			return totals, withUpgradeHint(err)
@@ -93,7 +114,7 @@ func writeTable[Item any, R row](ctx context.Context, t Table, list apiclient.Li
 }
 
 // rowsOf returns a page's rows, and how many bytes they took as JSON.
-func rowsOf[Item any, R row](page apiclient.Page, newRow func(Item) (R, error)) (rows []R, size int, err error) {
+func rowsOf[Item, R any](page apiclient.Page, newRow func(Item) (R, error)) (rows []R, size int, err error) {
 	items, err := apiclient.Decode[Item](page)
 	if err != nil {
 		return nil, 0, err
@@ -124,8 +145,8 @@ func Settled(ctx context.Context, client *apiclient.Client) (time.Time, error) {
 
 func withUpgradeHint(err error) error {
 	failed, ok := errors.AsType[*apiclient.Error](err)
-	if ok && failed.Problem.Code != "" && (failed.Status == http.StatusNotFound || failed.Status == http.StatusMethodNotAllowed) {
-		return fmt.Errorf("%w; if the address is right, the service is older than this command: upgrade it, or export without --format", err)
+	if ok && failed.Problem.Code != "" && failed.Problem.Code != wire.CodeUnknownKind && (failed.Status == http.StatusNotFound || failed.Status == http.StatusMethodNotAllowed) {
+		return fmt.Errorf("%w; if the address is right, the service is older than this command: upgrade it", err)
 	}
 	return err
 }

@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"fmt"
 	"maps"
 	"slices"
 
@@ -100,8 +101,9 @@ func (e Editor) applyKind(ctx context.Context, kind Kind, keep func() error) (er
 		if c.HasKind(kind.Called) && c.Kinds[kind.Called] == catalog.HashOf(s) {
 			return false, nil
 		}
-		if c.Kinds[kind.Called] = catalog.HashOf(s); len(c.KindNames()) > MaxKinds {
-			return false, apierr.BadRequest("there are %d kinds of record already, which is the limit", MaxKinds)
+		c.Kinds[kind.Called] = catalog.HashOf(s)
+		if err := checkLimits(c); err != nil {
+			return false, err
 		}
 		// A meter that now reads a string differently is a changed meter.
 		for _, m := range c.MetersOf(kind.Called, 0, c.Version) {
@@ -154,26 +156,51 @@ func (e Editor) applyMeter(ctx context.Context, m Meter, keep func() error) erro
 		return apierr.BadRequest("meter %s: %v", m.Called, err)
 	}
 	return e.edit(ctx, keep, func(c *catalog.Catalog) (bool, error) {
-		if d.Source != meter.Events && d.Source != meter.Runs && !c.HasKind(d.Source) {
-			return false, apierr.BadRequest("meter %s: source %s is not event, run or one of the kinds %s", m.Called, d.Source, c.KindNames())
+		if err := CheckSource(d.Source, c.KindNames()); err != nil {
+			return false, apierr.BadRequest("meter %s: %v", m.Called, err)
 		}
 		s, err := e.Catalog().Schema(ctx, c, d.Source)
 		if err != nil || !e.putMeter(c, m.Called, d, s) {
 			return false, err
 		}
-		return true, checkLimits(c, d.Source)
+		return true, checkLimits(c)
 	})
 }
 
-func checkLimits(c *catalog.Catalog, source string) error {
-	withLists := slices.DeleteFunc(c.MetersOf(source, 0, c.Version), func(m *meter.Meter) bool { return m.Each == "" })
-	switch {
-	case len(c.Meters) > MaxMeters:
-		return apierr.BadRequest("there are %d meters already, which is the limit; delete one first", MaxMeters)
-	case len(withLists) > MaxListMeters:
-		return apierr.BadRequest("each is used by %d meters of %s already, which is the limit; delete one first", MaxListMeters, source)
+// CheckSource refuses a meter's source that is not known.
+func CheckSource(source string, kinds []string) error {
+	if source != meter.Events && source != meter.Runs && !slices.Contains(kinds, source) {
+		return fmt.Errorf("source %s is not event, run or one of the kinds %s", source, kinds)
 	}
 	return nil
+}
+
+// CheckLimits refuses a catalog that would be too large.
+func CheckLimits(kinds int, meters []meter.Definition) error {
+	if kinds > MaxKinds {
+		return apierr.BadRequest("that makes %d kinds of record; the limit is %d", kinds, MaxKinds)
+	}
+	if len(meters) > MaxMeters {
+		return apierr.BadRequest("that makes %d meters; the limit is %d, so delete one first", len(meters), MaxMeters)
+	}
+	withLists := map[string]int{}
+	for _, d := range meters {
+		if d.Each == "" {
+			continue
+		}
+		if withLists[d.Source]++; withLists[d.Source] > MaxListMeters {
+			return apierr.BadRequest("each may be used by %d meters of %s, so delete one first", MaxListMeters, d.Source)
+		}
+	}
+	return nil
+}
+
+func checkLimits(c *catalog.Catalog) error {
+	definitions := make([]meter.Definition, len(c.Meters))
+	for i, m := range c.Meters {
+		definitions[i] = m.Definition
+	}
+	return CheckLimits(len(c.KindNames()), definitions)
 }
 
 // putMeter puts a meter in an edited catalog, with a new id. It returns false if the same is there already.

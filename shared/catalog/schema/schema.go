@@ -1,13 +1,14 @@
 // Package schema checks records against a JSON Schema 2020-12.
+//
+// It uses no validator library, since those for Go lack what a record needs: exact decimals (with
+// floats, 19.99 is no multiple of 0.01), strings read as the number or boolean that the schema asks
+// for, and a bound on the work. Its tests compare it with such a library on everything else.
 package schema
 
 import (
-	"encoding/json"
+	"errors"
 	"fmt"
-	"regexp"
-	"strings"
-
-	"github.com/google/jsonschema-go/jsonschema"
+	"slices"
 
 	"github.com/counterfoil/counterfoil/shared/meter"
 	"github.com/counterfoil/counterfoil/shared/rawjson"
@@ -18,55 +19,125 @@ const MaxBytes = 32 << 10
 
 // Schema is ready to check records. It may be shared.
 type Schema struct {
-	JSON     rawjson.Value
-	resolved *jsonschema.Resolved
+	JSON rawjson.Value
+	// Unknown has the JSON Pointer of each keyword that JSON Schema does not know, and so passes over.
+	Unknown []string
+	root    *node
 }
 
-// Compile refuses a schema that is invalid, too large, or refers to anything outside itself.
+// Compile refuses a schema that is invalid, too large, or refers to anything outside itself. text is compact JSON.
 func Compile(text rawjson.Value) (*Schema, error) {
 	if len(text) > MaxBytes {
 		return nil, fmt.Errorf("the schema is %d bytes; the limit is %d", len(text), MaxBytes)
 	}
-	var root jsonschema.Schema
-	if err := json.Unmarshal(text, &root); err != nil {
-		return nil, fmt.Errorf("the schema is not a JSON Schema: %w", err)
+	if !text.IsObject() {
+		return nil, errors.New("the schema must be an object")
 	}
-	resolved, err := root.Resolve(nil) // With no loader, nothing is ever fetched.
-	if err != nil {
-		return nil, fmt.Errorf("the schema is not valid: %w", err)
-	}
-	return &Schema{text, resolved}, nil
+	return compile(text)
 }
-
-var failure = regexp.MustCompile(`^(?:validating ([^:]*): )+(\w+)`)
 
 // Check returns why a record fails the schema, or nil. The message holds none of its values.
 func (s *Schema) Check(record rawjson.Value) error {
-	var value any
-	err := json.Unmarshal(record, &value)
-	if err == nil {
-		err = s.resolved.Validate(value)
+	c := checker{stepsLeft: baseSteps + stepsPerByte*len(record), readsStrings: true}
+	failed := c.check(s.root, record, nil)
+	switch {
+	case c.stepsLeft < 0:
+		return errors.New("checking this record against its schema takes too many steps; make the schema simpler or the record smaller")
+	case failed != nil:
+		return failed
 	}
-	if err == nil {
+	return nil
+}
+
+// Type is a JSON type that a schema can ask for.
+type Type string
+
+// The simple types.
+const (
+	String  Type = "string"
+	Number  Type = "number"
+	Integer Type = "integer"
+	Boolean Type = "boolean"
+)
+
+const (
+	object Type = "object"
+	array  Type = "array"
+	null   Type = "null"
+)
+
+// Field is a top-level field of which a schema asks for one simple type, or for that or null.
+type Field struct {
+	Name  string
+	Title string // The schema's, or else the name.
+	Type  Type
+}
+
+// Fields lists the simple fields in the schema's order, without local_id and occurred_at. A nil schema has none.
+func (s *Schema) Fields() (fields []Field) {
+	if s == nil {
 		return nil
 	}
-	match := append(failure.FindStringSubmatch(err.Error()), "", "", "")
-	return fmt.Errorf("%s breaks the schema's rule %s", strings.TrimPrefix(strings.ReplaceAll(match[1], "/properties/", "."), "."), match[2])
+	for _, n := range s.root.always() {
+		for _, name := range n.propertyOrder {
+			t := simpleType(n.properties[name].always())
+			if t == "" || isKey(name) || slices.ContainsFunc(fields, func(f Field) bool { return f.Name == name }) {
+				continue
+			}
+			f := Field{Name: name, Title: n.properties[name].title, Type: t}
+			if f.Title == "" {
+				f.Title = name
+			}
+			fields = append(fields, f)
+		}
+	}
+	return fields
 }
+
+// isKey reports whether a top-level field is one that every record has.
+func isKey(name string) bool { return name == "local_id" || name == "occurred_at" }
 
 // TypeAt returns what the schema asks of the value at a path, looking into the items of any list on the way.
 func (s *Schema) TypeAt(path meter.Path) meter.Type {
-	at := s.JSON
+	at := s.root.always()
 	for _, name := range path.Names() {
-		if at = at.Get("properties").Get(name); at.Get("items").IsObject() {
-			at = at.Get("items")
+		var inner []*node
+		for _, n := range at {
+			for _, property := range n.properties[name].always() {
+				inner = append(append(inner, property), property.items.always()...)
+			}
+		}
+		at = slices.DeleteFunc(inner, func(n *node) bool { return slices.Contains(n.types, array) })
+	}
+	return map[Type]meter.Type{Number: meter.Number, Integer: meter.Number, Boolean: meter.Boolean}[simpleType(at)]
+}
+
+// always returns a node, and all that apply wherever it does.
+func (n *node) always() (all []*node) {
+	if n != nil {
+		all = append(all, n)
+	}
+	for i := 0; i < len(all); i++ {
+		for _, also := range all[i].allOf {
+			if !slices.Contains(all, also) {
+				all = append(all, also)
+			}
 		}
 	}
-	switch string(at.Get("type").Unquoted()) {
-	case "number", "integer":
-		return meter.Number
-	case "boolean":
-		return meter.Boolean
+	return all
+}
+
+// simpleType returns the first simple type that one of some nodes asks for, by its type or by its list of values.
+func simpleType(nodes []*node) Type {
+	for _, n := range nodes {
+		types := n.types
+		if types == nil && len(n.enums) > 0 {
+			types = n.enums[0].types
+		}
+		types = slices.DeleteFunc(slices.Clone(types), func(t Type) bool { return t == null })
+		if len(types) == 1 && types[0] != object && types[0] != array {
+			return types[0]
+		}
 	}
-	return 0
+	return ""
 }

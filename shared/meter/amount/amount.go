@@ -7,10 +7,11 @@ import (
 	"strings"
 )
 
-const places = 12
+// Places is how many decimal places an amount has.
+const Places = 12
 
 // Amount is a decimal number of any size. The zero value is 0, and no method changes its receiver.
-type Amount struct{ scaled *big.Int } // Times 10^places.
+type Amount struct{ scaled *big.Int } // Times 10^Places.
 
 var zero = new(big.Int)
 
@@ -23,7 +24,7 @@ func (a Amount) value() *big.Int {
 
 func powerOfTen(n int) *big.Int { return new(big.Int).Exp(big.NewInt(10), big.NewInt(int64(n)), nil) }
 
-var one = powerOfTen(places)
+var one = powerOfTen(Places)
 
 // Whole returns a whole number as an amount.
 func Whole(n int64) Amount { return Amount{new(big.Int).Mul(big.NewInt(n), one)} }
@@ -56,7 +57,7 @@ func (a Amount) Mul(b Amount) Amount {
 func (a Amount) Div(n int64) Amount { return Amount{roundedQuotient(a.value(), big.NewInt(n))} }
 
 // Round rounds half to even, to up to twelve decimal places.
-func (a Amount) Round(decimals int) Amount { return a.roundTo(powerOfTen(places - decimals)) }
+func (a Amount) Round(decimals int) Amount { return a.roundTo(powerOfTen(Places - decimals)) }
 
 // Coarse rounds to within half a percent, and to one of 350 values for each power of ten.
 func (a Amount) Coarse() Amount {
@@ -89,9 +90,9 @@ func roundedQuotient(n, by *big.Int) *big.Int {
 	return quotient
 }
 
-// Millionths returns a × 1,000,000, rounded half to even.
-func (a Amount) Millionths() *big.Int {
-	return roundedQuotient(a.value(), powerOfTen(places-moneyPlaces))
+// Scaled returns a × 10^decimals, rounded half to even.
+func (a Amount) Scaled(decimals int) *big.Int {
+	return roundedQuotient(a.value(), powerOfTen(Places-decimals))
 }
 
 // Sign returns -1, 0 or 1.
@@ -112,8 +113,8 @@ func (a Amount) Money() string { return a.Format(2) }
 // Format spells the amount with so many decimals, or more if it has them.
 func (a Amount) Format(minDecimals int) string {
 	digits := a.digits()
-	digits = strings.Repeat("0", max(0, places+1-len(digits))) + digits
-	whole, decimals := digits[:len(digits)-places], digits[len(digits)-places:]
+	digits = strings.Repeat("0", max(0, Places+1-len(digits))) + digits
+	whole, decimals := digits[:len(digits)-Places], digits[len(digits)-Places:]
 	text := strings.TrimSuffix(whole+"."+decimals[:minDecimals]+strings.TrimRight(decimals[minDecimals:], "0"), ".")
 	if a.Sign() < 0 {
 		return "-" + text

@@ -11,25 +11,25 @@ import (
 
 const (
 	maxWholeDigits = 24
-	// Takings and stock have fewer of both.
-	moneyPlaces         = 6
+	// MoneyPlaces is the decimal places of takings and stock, which have fewer whole digits too.
+	MoneyPlaces         = 6
 	maxMoneyWholeDigits = 15
 )
 
 var (
 	number = regexp.MustCompile(`^([+-]?)(\d*)(?:\.(\d+))?(?:[eE]([+-]?\d+))?$`)
-	limit  = powerOfTen(maxWholeDigits + places)
+	limit  = powerOfTen(maxWholeDigits + Places)
 )
 
 // Parse reads a JSON number, or a JSON string that holds one, and rounds it half
 // to even. It returns false for any other value, and for a size of 10^24 or more.
 func Parse(v rawjson.Value) (Amount, bool) {
-	a, ok := parse(v, places, maxWholeDigits)
+	a, ok := parse(v, Places, maxWholeDigits)
 	return a, ok && a.InRange()
 }
 
 // ParseMoney is Parse for takings and stock: to six places, and under 10^15.
-func ParseMoney(v rawjson.Value) (Amount, bool) { return parse(v, moneyPlaces, maxMoneyWholeDigits) }
+func ParseMoney(v rawjson.Value) (Amount, bool) { return parse(v, MoneyPlaces, maxMoneyWholeDigits) }
 
 // InRange reports whether the amount's size is under 10^24.
 func (a Amount) InRange() bool { return a.value().CmpAbs(limit) < 0 }
@@ -72,5 +72,5 @@ func parse(v rawjson.Value, decimals, maxWhole int) (Amount, bool) {
 	if sign == "-" {
 		n.Neg(n)
 	}
-	return Amount{n.Mul(n, powerOfTen(places-decimals))}, true
+	return Amount{n.Mul(n, powerOfTen(Places-decimals))}, true
 }

@@ -9,38 +9,14 @@ import (
 	"strings"
 
 	"github.com/counterfoil/counterfoil/cmd/internal/apiclient"
+	"github.com/counterfoil/counterfoil/outbox"
 	"github.com/counterfoil/counterfoil/shared/rawjson"
 )
 
-// recordKind is how sales and stock movements differ in an export.
-type recordKind struct {
-	path, field, noun string
-	// voided reports whether the owner has voided a record of a page.
-	voided func(page apiclient.Page, record rawjson.Value) bool
-}
-
-var (
-	// A till may put any field in a sale, so only the page's own list counts.
-	sales = recordKind{"/v1/sales", "sales", "sale", func(page apiclient.Page, sale rawjson.Value) bool {
-		return slices.Contains(page.Voided, string(sale.Get("local_id").IntegerAsText().Unquoted()))
-	}}
-	movements = recordKind{"/v1/stock-movements", "movements", "movement", func(_ apiclient.Page, movement rawjson.Value) bool {
-		return movement.Get("voided").IsObject()
-	}}
-)
-
-// Sales writes a branch's sales, in order of arrival. An empty branch is the token's.
-func (e Exporter) Sales(ctx context.Context, branch string) error {
-	return e.records(ctx, sales, branch)
-}
-
-// Movements writes a branch's stock movements, likewise.
-func (e Exporter) Movements(ctx context.Context, branch string) error {
-	return e.records(ctx, movements, branch)
-}
-
-func (e Exporter) records(ctx context.Context, kind recordKind, branch string) error {
-	list := e.list(kind.path, kind.field)
+// Records writes a branch's records of one kind, in order of arrival. An empty branch is the token's.
+func (e Exporter) Records(ctx context.Context, kind outbox.Kind, branch string) error {
+	list := e.list("/v1/records", "records")
+	list.Query.Set("kind", string(kind))
 	list.Query.Set("branch", branch)
 	listed, erased, damaged := 0, 0, 0
 	for page, err := range e.Client.Pages(ctx, list, "") {
@@ -54,10 +30,11 @@ func (e Exporter) records(ctx context.Context, kind recordKind, branch string) e
 				return fmt.Errorf("read a record of %s: %w", list.Path, err)
 			}
 			switch {
-			// A whole record has a time. An "erased" or "damaged" field in it is the till's own.
+			// A whole record has a time. An "erased" or "damaged" field in it is the device's own.
 			case !record.Get("occurred_at").Absent():
-				if kind.voided(page, record) {
-					e.Note(fmt.Sprintf("%s %s is voided, which an upload cannot say; void it again after an import: %s", kind.noun, record.Get("local_id"), record.Get("voided")))
+				// A device may put any field in a record, so only the page's own list counts.
+				if slices.Contains(page.Voided, textOf(record.Get("local_id"))) {
+					e.Note(fmt.Sprintf("%s %s is voided, which an upload cannot say; void it again after an import: %s", kind, record.Get("local_id"), record.Get("voided")))
 					record = withoutVoid(record)
 				}
 				if _, err := fmt.Fprintf(e.Out, "%s\n", record); err != nil {
@@ -81,8 +58,8 @@ func (e Exporter) records(ctx context.Context, kind recordKind, branch string) e
 }
 
 // noteBranches says which branches exist, if the export found nothing or the account has several.
-func (e Exporter) noteBranches(ctx context.Context, kind recordKind, listed int) {
-	// The export itself has succeeded, and a service of the first release has no such route.
+func (e Exporter) noteBranches(ctx context.Context, kind outbox.Kind, listed int) {
+	// The export itself has succeeded, whatever comes of this.
 	page, _ := e.Client.Collect(ctx, e.list("/v1/branches", "branches"), "", 0)
 	branches, _ := apiclient.Decode[struct{ Branch string }](page)
 	names := make([]string, len(branches))
@@ -91,13 +68,13 @@ func (e Exporter) noteBranches(ctx context.Context, kind recordKind, listed int)
 	}
 	switch all := strings.Join(names, ", "); {
 	case listed == 0 && len(names) > 0:
-		e.Note(fmt.Sprintf("this branch has no %ss; choose one with --branch. The branches with records are: %s", kind.noun, all))
+		e.Note(fmt.Sprintf("this branch has no %s records; choose one with --branch. The branches with records are: %s", kind, all))
 	case len(names) > 1:
 		e.Note("only the token's own branch was exported; choose another with --branch. The branches with records are: " + all)
 	}
 }
 
-// withoutVoid gives a record as its till sent it, since only the owner can void it.
+// withoutVoid gives a record as its device sent it, since only the owner can void it.
 func withoutVoid(record rawjson.Value) rawjson.Value {
 	var members [][]byte
 	for key, value := range record.Members() {
