@@ -30,6 +30,7 @@ func (p *pass) foldLedgers(ctx context.Context) error {
 				if err == nil && folded.Erased {
 					err = p.markScrubDue(ctx)
 				}
+				p.report.Folded += folded.Deltas
 				if changed = changed || err == nil && folded.Deltas > 0; err != nil {
 					p.accountProblem(ctx, owner.Account, fmt.Errorf("its figures are slower to read until a rebuild, or until this passes: %w", err))
 				}

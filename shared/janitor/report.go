@@ -13,7 +13,8 @@ type Report struct {
 	More     bool      `json:"more"`     // A duty stopped at its bound, and has more to do now.
 	Checked  int       `json:"checked"`  // Runs made sure to be derived.
 	Archived int       `json:"archived"` // Slots whose payloads moved to the archive.
-	Dropped  int       `json:"dropped"`  // Slots and till records erased or expired.
+	Dropped  int       `json:"dropped"`  // Slots and records erased or expired.
+	Folded   int       `json:"folded"`   // Deltas that were added to the pages of their ledgers.
 	Rebuilt  int       `json:"rebuilt"`  // Runs derived into a new generation.
 	Problems []Problem `json:"problems"` // The first 100.
 }
@@ -36,6 +37,7 @@ func (r *Report) Add(later Report) {
 	r.Archived += later.Archived
 	r.Dropped += later.Dropped
 	r.Rebuilt += later.Rebuilt
+	r.Folded += later.Folded
 	for _, p := range later.Problems {
 		r.addProblem(p)
 	}
@@ -48,4 +50,4 @@ func (r *Report) addProblem(p Problem) {
 }
 
 // didWork reports whether any of the counts is above zero.
-func (r *Report) didWork() bool { return r.Checked+r.Archived+r.Dropped+r.Rebuilt > 0 }
+func (r *Report) didWork() bool { return r.Checked+r.Archived+r.Dropped+r.Rebuilt+r.Folded > 0 }

@@ -9,12 +9,10 @@ import (
 	"net/http/httptest"
 	"net/url"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/counterfoil/counterfoil/outbox"
 	"github.com/counterfoil/counterfoil/shared/store"
-	"github.com/counterfoil/counterfoil/shared/wire"
 )
 
 type reply struct {
@@ -73,10 +71,12 @@ func (call client) change(method, target, body string) error {
 // out here so that a mistake in the service's own types cannot hide itself.
 type page struct {
 	Events           []heldEvent
-	Sales, Movements []json.RawMessage
+	Records          []json.RawMessage
+	Rows             []meterRow
+	Meters           []struct{ Name string }
 	Months, Accounts []bill
 	Days, Stock      []figure
-	Final            bool
+	Final, Partial   bool
 	NextCursor       string
 }
 
@@ -114,9 +114,9 @@ func (call client) read(target string) (all page, err error) {
 			return all, fmt.Errorf("GET %s: %w", target, err)
 		}
 		all = page{
-			append(all.Events, p.Events...), append(all.Sales, p.Sales...), append(all.Movements, p.Movements...),
+			append(all.Events, p.Events...), append(all.Records, p.Records...), append(all.Rows, p.Rows...), p.Meters,
 			append(all.Months, p.Months...), append(all.Accounts, p.Accounts...),
-			append(all.Days, p.Days...), append(all.Stock, p.Stock...), p.Final, "",
+			append(all.Days, p.Days...), append(all.Stock, p.Stock...), p.Final, all.Partial || p.Partial, "",
 		}
 		if cursor = "&cursor=" + url.QueryEscape(p.NextCursor); p.NextCursor == "" {
 			return all, nil
@@ -133,20 +133,14 @@ func (call client) events(run store.Run, fromSeq int) ([]heldEvent, error) {
 	return p.Events, err
 }
 
-var routes = map[outbox.Kind]struct{ push, member string }{
-	outbox.Event:         {wire.EventsPath, "events"},
-	outbox.Sale:          {wire.SalesPath, "sales"},
-	outbox.StockMovement: {wire.MovementsPath, "movements"},
-}
-
-func recordsTarget(kind outbox.Kind, account, branch string) string {
-	return strings.TrimSuffix(routes[kind].push, ":push") + "?account=" + account + "&branch=" + branch
+func recordsTarget(action string, kind outbox.Kind, account, branch string) string {
+	return "/v1/records" + action + "?kind=" + string(kind) + "&account=" + account + "&branch=" + branch
 }
 
 // record finds a till's row, or returns the zero value.
 func (call client) record(r *row) (heldRecord, error) {
-	p, err := call.read(recordsTarget(r.kind, r.account, r.branch) + "&arrivals=true")
-	for _, raw := range append(p.Sales, p.Movements...) {
+	p, err := call.read(recordsTarget("", r.kind, r.account, r.branch) + "&arrivals=true&local_id=" + r.id)
+	for _, raw := range p.Records {
 		var held heldRecord
 		if err := json.Unmarshal(raw, &held); err != nil || held.LocalID == r.id {
 			return held, err

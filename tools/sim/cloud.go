@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/counterfoil/counterfoil/shared/catalog"
 	"github.com/counterfoil/counterfoil/shared/janitor"
 	"github.com/counterfoil/counterfoil/shared/request/auth"
 	"github.com/counterfoil/counterfoil/shared/runs/derive"
@@ -61,21 +62,28 @@ func newCloud(w *world) *cloud {
 	}
 	c.trueTimes = map[int64]time.Time{}
 	c.live, c.receiver = c.newStorage(memstore.NewTable(), memstore.NewArchive()), &receiver{cloud: c, handled: map[string]announcement{}}
-	verifier, err := auth.New(c.tokens)
-	w.ok(err)
-	config := service.Config{
-		Table: table{c}, Archive: archive{c}, Waker: c, Verifier: verifier, Rules: rules,
-		Retention: w.retention, Lag: w.lag, Now: c.clock, Sleep: c.pause, Concurrency: 1,
-		Webhooks: w.webhooks, NoticeWaker: c.receiver,
-	}
-	if w.isServe() {
-		config.ConfirmClockAfter = confirmClockAfter
-	}
-	c.api, c.deriver, c.janitor = service.Uploads(config), service.Deriver(config), service.Janitor(config)
-	c.receiver.connect(config)
+	c.deploy()
 	c.admin = http.Header{"Authorization": {"Bearer " + c.sign(auth.Principal{Subject: "operator", Role: auth.Admin}, w.now().AddDate(1, 0, 0))}}
 	w.ok(c.inspector().change(http.MethodPut, "/v1/products?account="+shop, `{"products":[{"product_id":"`+knownProduct+`"}]}`))
 	return c
+}
+
+// deploy makes new functions, which remember nothing.
+func (c *cloud) deploy() {
+	verifier, err := auth.New(c.tokens)
+	c.ok(err)
+	config := service.Config{
+		Table: table{c}, Archive: archive{c}, Waker: c, Verifier: verifier, Rules: rules,
+		Retention: c.retention, Lag: c.lag, Now: c.clock, Sleep: c.pause, Concurrency: 1,
+		Webhooks: c.webhooks, NoticeWaker: c.receiver,
+	}
+	if c.isServe() {
+		config.ConfirmClockAfter = confirmClockAfter
+	} else {
+		config.CatalogLife = catalog.CloudLife
+	}
+	c.api, c.deriver, c.janitor = service.Uploads(config), service.Deriver(config), service.Janitor(config)
+	c.receiver.connect(config)
 }
 
 func (c *cloud) sign(who auth.Principal, expires time.Time) string {

@@ -38,6 +38,9 @@ const (
 	runErased
 	accountErased
 	recordVoided
+	kindDeclared
+	meterDeclared
+	meterDeleted
 	serverClockJumped
 	backedUp
 	restored
@@ -62,6 +65,8 @@ const (
 	slotArchived
 	payloadExpired
 	finalMonthRead
+	finalMeterRead
+	ledgerFolded
 	rowSent
 	rowRejected
 	rowPruned
@@ -89,7 +94,8 @@ var conditionNames = [conditions]string{
 	janitorDown: "janitor down", janitorsOverlap: "janitors overlap", rebuilt: "rebuild", checked: "rebuild check",
 	runErased: "run erased", accountErased: "account erased", serverClockJumped: "server's clock jump",
 	backedUp: "backup", restored: "restore", wentBack: "back to the other table",
-	changesHands: "device changed hands before its first acknowledgment", recordVoided: "till record voided",
+	changesHands: "device changed hands before its first acknowledgment", recordVoided: "record voided",
+	kindDeclared: "kind declared", meterDeclared: "meter declared or changed", meterDeleted: "meter deleted",
 
 	requestLost: "request lost", requestDelayed: "request delayed", requestDoubled: "request doubled",
 	replyLost: "reply lost", replyCut: "reply cut short", proxyRefused: "proxy refused", workKilled: "upload killed midway",
@@ -97,6 +103,7 @@ var conditionNames = [conditions]string{
 	lateCommit: "write committed late", tornRead: "query missed a new item", shortArchiveWrite: "archive write cut short",
 	deadlinePassed: "function ran out of time", raceLost: "conditional write lost", checkpointWritten: "checkpoint written",
 	slotArchived: "slot archived", payloadExpired: "payloads expired", finalMonthRead: "final month read",
+	finalMeterRead: "final meter read", ledgerFolded: "ledger folded",
 	rowSent: "row sent", rowRejected: "invalid row parked", rowPruned: "row pruned",
 	rowLostToRestore: "row lost to a restore", tooSlow: "request too large for the link",
 

@@ -15,6 +15,9 @@ import (
 	"github.com/counterfoil/counterfoil/shared/wire"
 )
 
+// reportEvery stands for the day after which a device reports though nothing has changed.
+const reportEvery = 40 * time.Minute
+
 // maxSteps is far above what any schedule needs, so passing it means a busy loop.
 const maxSteps = 20_000
 
@@ -66,7 +69,7 @@ func (d *device) clock() time.Time { return d.now().Add(d.skew) }
 func (d *device) boot() {
 	opts := outbox.Options{Owner: outbox.FirstToSignIn, Limits: policy.Default(), Now: d.clock, NewID: func() string { return d.nextID }}
 	opts.Limits.BatchRows, opts.Limits.KeepSent = d.batchRows, d.keepSent
-	opts.Limits.AskEvery, opts.Limits.Linger = askEvery, d.linger
+	opts.Limits.AskEvery, opts.Limits.ReportEvery, opts.Limits.Linger = askEvery, reportEvery, d.linger
 	if d.knowsOwner {
 		opts.Owner = outbox.Owner(d.who.Account, d.who.Branch)
 	}

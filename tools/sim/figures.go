@@ -7,7 +7,6 @@ import (
 	"math/big"
 	"net/http"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/counterfoil/counterfoil/outbox"
@@ -18,6 +17,7 @@ type trade struct {
 	worth
 	currency      string // As it must be reported.
 	product       string
+	lines         []line
 	voided        bool // The owner has begun to void it, and goes on until that is confirmed, or the row is gone.
 	voidConfirmed bool
 }
@@ -150,5 +150,5 @@ func (o *operator) voidLatest(e *episode) bool {
 }
 
 func (call client) void(r *row) error {
-	return call.change(http.MethodPost, strings.Replace(r.shelf(), ":push", ":void", 1), fmt.Sprintf(`{"local_id":%q,"note":%q}`, r.id, recordSecret(r)))
+	return call.change(http.MethodPost, recordsTarget(":void", r.kind, r.account, r.branch), fmt.Sprintf(`{"local_id":%q,"note":%q}`, r.id, recordSecret(r)))
 }

@@ -78,7 +78,7 @@ func (p plainNotices) allowForRestores(w *world, erased map[*row]bool) {
 }
 
 func recordAnnouncement(r *row, what string) announcement {
-	kind := map[outbox.Kind]string{outbox.Sale: "sale", outbox.StockMovement: "movement"}[r.kind]
+	kind := map[outbox.Kind]string{outbox.Sale: "sale", outbox.StockMovement: "movement", form: "record"}[r.kind]
 	return announcement{kind: kind + "." + what, account: r.account, branch: r.branch, subject: r.id}
 }
 

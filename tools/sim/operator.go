@@ -32,20 +32,33 @@ type operator struct {
 
 	invoices map[string][]bill // The first answer that called itself final, by its route.
 	voiding  map[*episode]*row // The row that each order to void has chosen.
+
+	knowsForms, declaring bool
+	declared              map[string]*declaration
+	meterChanges          int
+	finalMeter            finalAnswer
+	// heldBeforeErasure has the events that were stored before any erasure of their run or account was ordered.
+	heldBeforeErasure map[*row]bool
 }
 
 func newOperator(w *world) *operator {
 	o := &operator{world: w, dice: newDice(w.seed, 2), invoices: map[string][]bill{}, voiding: map[*episode]*row{}}
+	o.declared, o.heldBeforeErasure = map[string]*declaration{}, map[*row]bool{}
+	o.declareFirstMeters()
 	o.after(janitorEvery, o.tick)
 	return o
 }
 
 func (o *operator) tick() {
 	o.after(janitorEvery, o.tick)
+	for _, d := range o.fleet {
+		d.auditDays()
+	}
 	if o.cloud.strikes(janitorDown) {
 		return
 	}
 	o.start(0, o.sweep)
+	o.start(0, o.readMeterAmidFolds)
 	if e := o.cloud.active[janitorsOverlap]; e != nil {
 		o.start(e.upTo(pick(e.dice, 20*time.Millisecond, 500*time.Millisecond, time.Minute)), o.sweep)
 	}
@@ -64,16 +77,18 @@ func (o *operator) sweep() {
 			report, err := o.cloud.janitor.Pass(ctx, time.Time{})
 			more = err == nil && report.More && ctx.Err() == nil
 			o.met[slotArchived] += report.Archived
+			o.met[ledgerFolded] += report.Folded
 		}
 	})
 	o.janitors--
 	o.readInvoices(o.cloud.customer())
+	o.readFinalMeter(o.cloud.customer())
 }
 
 func (o *operator) react(e *episode, begins bool) {
 	orders := map[Condition]func(*episode) bool{
 		rebuilt: o.rebuild, checked: o.check, runErased: o.eraseRun, accountErased: o.eraseAccount, recordVoided: o.voidLatest,
-		backedUp: o.backUp, restored: o.restore,
+		backedUp: o.backUp, restored: o.restore, kindDeclared: o.declareKind, meterDeclared: o.changeMeter, meterDeleted: o.changeMeter,
 	}
 	if order := orders[e.Condition]; order != nil && begins {
 		o.busy++
@@ -129,6 +144,7 @@ func (o *operator) check(e *episode) bool {
 }
 
 func (o *operator) eraseRun(e *episode) bool {
+	o.noteHeldEvents()
 	o.erasedRuns = append(o.erasedRuns, e.run)
 	if o.cloud.customer().change(http.MethodDelete, runTarget(e.run, ""), "") != nil {
 		return false
@@ -138,10 +154,17 @@ func (o *operator) eraseRun(e *episode) bool {
 }
 
 func (o *operator) eraseAccount(*episode) bool {
+	o.noteHeldEvents()
 	o.erasingAccount, o.erasedFrom = true, o.now()
 	err := o.cloud.customer().change(http.MethodDelete, "/v1/accounts/"+leaver, "")
 	o.erasedUntil = o.now()
 	return err == nil
+}
+
+func (o *operator) noteHeldEvents() {
+	for _, r := range o.rows {
+		o.heldBeforeErasure[r] = o.heldBeforeErasure[r] || r.stored && !o.mayHaveErased(r.run())
+	}
 }
 
 func (o *operator) mayHaveErased(run store.Run) bool {

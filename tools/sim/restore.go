@@ -76,6 +76,7 @@ func (o *operator) restore(e *episode) bool {
 		o.cloud.live = o.cloud.newStorage(chosen.items.Copy(), replaced.archive)
 	}
 	o.replaced = replaced
+	o.cloud.deploy()
 	o.switches++
 	o.noteLosses()
 	if !o.isServe() {

@@ -43,6 +43,7 @@ type schedule struct {
 	lag             janitor.Lag
 	webhooks        webhooks.Settings
 	restores        bool
+	firstMeters     []int // Those that are declared before anything happens.
 	devices         []deviceSetup
 	runs            []store.Run
 	writes          []write
@@ -104,6 +105,7 @@ func plan(seed uint64) *schedule {
 	s.planRestores()
 	s.planChangesOfHands()
 	s.planWebhooks()
+	s.planCatalog()
 	slices.SortStableFunc(s.transitions, func(a, b Transition) int { return cmp.Compare(a.At, b.At) })
 	for n := range s.transitions {
 		s.transitions[n].N = n
@@ -128,7 +130,6 @@ func (s *schedule) planDevice(d dice, device int) {
 		}
 		at += stay
 	}
-	const day = 24 * time.Hour
 	for _, c := range []Condition{crashed, clockJumped, tokenExpired, otherUser} {
 		if d.chance(0.4) {
 			jump := pick(d, 90*time.Second, 4*day, 45*day, 3650*day)

@@ -24,7 +24,6 @@ func (s *schedule) planServerClock() {
 	if !s.isServe() || erasesAccount || !d.chance(0.7) {
 		return
 	}
-	const day = 24 * time.Hour
 	s.retention.Keep = day // No payload is due to expire, unless a wrong clock is believed.
 	t := Transition{Condition: serverClockJumped, device: theService}
 	if d.chance(0.5) {

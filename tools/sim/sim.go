@@ -44,8 +44,10 @@ const (
 	readsAreClean         Promise = "reads equal those of a clean run"
 	usageIsExact          Promise = "usage equals a plain count"
 	figuresAreExact       Promise = "takings and stock equal a plain count"
+	metersAreExact        Promise = "every meter equals a plain count"
+	daysAreJudgedRight    Promise = "a day is complete once its till has sent all of its sales, and not before"
 	noticesAreExact       Promise = "the receiver has handled every webhook that a plain count expects, and no other"
-	finalIsFinal          Promise = "a final month never changes"
+	finalIsFinal          Promise = "a final answer never changes"
 	erasedIsGone          Promise = "erased and expired text is nowhere"
 	upkeepIsSound         Promise = "the janitor finishes, and its check finds no difference"
 	requestsAreFew        Promise = "a device that gets nowhere makes at most 30 requests in 30 minutes"
@@ -111,7 +113,8 @@ func (w *world) play(dir string) {
 			d.powerOff()
 		}
 	}()
-	w.cloud, w.operator = newCloud(w), newOperator(w)
+	w.cloud = newCloud(w)
+	w.operator = newOperator(w)
 	if w.webhooks.Types.On() { // Months are announced from the janitor's first pass on.
 		_, err := w.cloud.janitor.Pass(sound, time.Time{})
 		w.ok(err)
@@ -172,6 +175,11 @@ func (w *world) calm() {
 		}
 	}
 	for _, d := range w.fleet {
+		for d.misjudgedDay() != "" && w.elapsed < deadline+drainWithin && w.sleep(time.Minute) {
+		}
+		if why := d.misjudgedDay(); why != "" {
+			w.fail(daysAreJudgedRight, "%s, long after the last fault: %s", d.name, why)
+		}
 		d.retire()
 	}
 	for w.operator.busy > 0 && w.elapsed < deadline+drainWithin && w.sleep(time.Minute) {

@@ -30,6 +30,8 @@ func TestFixedSeedsKeepEveryPromiseAndMeetEveryFault(t *testing.T) {
 
 func TestSeedsThatOnceFailed(t *testing.T) {
 	for seed, defect := range map[uint64]string{
+		39:   "a short write lost the record of a decision",
+		151:  "an object of the other table expired too early",
 		269:  "the check took a summary that lagged behind an erasure for a difference",
 		1000: "the same, for an account's erasure",
 		4315: "an account's erasure ended before the index listed a run that had just been derived",

@@ -14,6 +14,7 @@ import (
 	"github.com/counterfoil/counterfoil/outbox"
 	"github.com/counterfoil/counterfoil/shared/janitor"
 	"github.com/counterfoil/counterfoil/shared/store"
+	"github.com/counterfoil/counterfoil/shared/wire"
 )
 
 var accounts = []string{leaver, shop, stranger}
@@ -42,6 +43,7 @@ func (w *world) verify() {
 	w.verifyUsage(arrivals)
 	gone := w.erasedWithAccount(arrivals)
 	w.verifyFigures(gone)
+	w.verifyMeters(arrivals, gone)
 	w.verifyNotices(gone)
 	w.compareReads(w.cleanRun(gone))
 	w.verifyNowhere(gone)
@@ -106,6 +108,9 @@ func (w *world) cleanRun(gone map[*row]bool) client {
 	clean := &world{schedule: w.schedule}
 	c := newCloud(clean)
 	call := c.inspector()
+	if w.operator.knowsForms {
+		w.ok(call.declareForms())
+	}
 	rows := w.validRows()
 	slices.SortStableFunc(rows, func(a, b *row) int { return cmp.Or(cmp.Compare(a.shelf(), b.shelf()), cmp.Compare(a.seq, b.seq)) })
 	w.ok(call.push(slices.DeleteFunc(slices.Clone(rows), func(r *row) bool { return !gone[r] })))
@@ -134,18 +139,25 @@ func (w *world) cleanRun(gone map[*row]bool) client {
 
 // shelf is where a row is uploaded to.
 func (r *row) shelf() string {
-	return routes[r.kind].push + "?account=" + r.account + "&branch=" + r.branch
+	if r.kind == outbox.Event {
+		return wire.EventsPath + "?account=" + r.account
+	}
+	return recordsTarget(":push", r.kind, r.account, r.branch)
 }
 
 func (call client) push(rows []*row) error {
 	const maxRows, maxBytes = 200, 2 << 20
 	for len(rows) > 0 {
 		var bodies []string
+		member := "records"
+		if rows[0].kind == outbox.Event {
+			member = "events"
+		}
 		for size := 0; len(bodies) < min(len(rows), maxRows) && size < maxBytes && rows[len(bodies)].shelf() == rows[0].shelf(); {
 			size += len(rows[len(bodies)].body)
 			bodies = append(bodies, rows[len(bodies)].body)
 		}
-		if err := call.change(http.MethodPost, rows[0].shelf(), fmt.Sprintf(`{%q:[%s]}`, routes[rows[0].kind].member, strings.Join(bodies, ","))); err != nil {
+		if err := call.change(http.MethodPost, rows[0].shelf(), fmt.Sprintf(`{%q:[%s]}`, member, strings.Join(bodies, ","))); err != nil {
 			return fmt.Errorf("the clean run: %w", err)
 		}
 		rows = rows[len(bodies):]
@@ -176,9 +188,9 @@ func (w *world) compareReads(clean client) {
 	}
 	// Till records are listed in order of arrival, which the network may change.
 	for _, d := range w.devices {
-		for _, kind := range []outbox.Kind{outbox.Sale, outbox.StockMovement} {
+		for _, kind := range []outbox.Kind{outbox.Sale, outbox.StockMovement, form} {
 			for _, account := range []string{d.who.Account, stranger} {
-				if target := recordsTarget(kind, account, d.who.Branch); d.who.Branch != "" {
+				if target := recordsTarget("", kind, account, d.who.Branch); d.who.Branch != "" {
 					compare(target, func(call client) []byte { return w.sortedRecords(call, target) })
 				}
 			}
@@ -192,7 +204,7 @@ var voidTime = regexp.MustCompile(`,"at":"[^"]*"`)
 func (w *world) sortedRecords(call client, target string) (joined []byte) {
 	p, err := call.read(target)
 	w.ok(err)
-	for _, record := range slices.SortedFunc(slices.Values(append(p.Sales, p.Movements...)), func(a, b json.RawMessage) int { return bytes.Compare(a, b) }) {
+	for _, record := range slices.SortedFunc(slices.Values(p.Records), func(a, b json.RawMessage) int { return bytes.Compare(a, b) }) {
 		joined = append(joined, voidTime.ReplaceAll(record, nil)...)
 	}
 	return joined

@@ -57,7 +57,8 @@ func (g graph) walk(d dice, secret string, steps int) []happening {
 			}
 			continue
 		}
-		events = append(events, happening{wire.NodeFinished, "{" + fields + `,"order":9007199254740995,"price":12.50,"note":"<ร้าน>\ud800"}`})
+		tokens := fmt.Sprintf(`,"tokens":%s,"model":"model %d"`, worths[len(events)%len(worths)].spelled, len(events)%3)
+		events = append(events, happening{wire.NodeFinished, "{" + fields + tokens + `,"order":9007199254740995,"price":12.50,"note":"<ร้าน>\ud800"}`})
 		if len(n.next) == 0 {
 			status = wire.Succeeded
 		} else {
