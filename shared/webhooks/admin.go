@@ -85,14 +85,13 @@ func openGivenUp(item store.Item) GivenUp {
 
 // GiveUp ends the tries of one notice, and keeps who decided so and why. The first decision stands.
 func (b Backlog) GiveUp(ctx context.Context, id, createdAt, reason, by string) (GivenUp, error) {
-	created, err := time.Parse(time.RFC3339, createdAt)
-	if err != nil || !validID.MatchString(id) {
-		return GivenUp{}, apierr.BadRequest("id and createdAt must be those of a notice in GET /v1/notices")
+	ref, err := parseRef(id, createdAt)
+	if err != nil {
+		return GivenUp{}, err
 	}
 	if reason = strings.TrimSpace(reason); reason == "" || utf8.RuneCountInString(reason) > MaxReasonChars || !utf8.ValidString(reason) {
 		return GivenUp{}, apierr.BadRequest("reason must be text of 1 to %d characters", MaxReasonChars)
 	}
-	ref := notice.Ref{ID: id, Created: created}
 	item, err := b.find(ctx, ref)
 	if err != nil {
 		return GivenUp{}, err

@@ -41,7 +41,7 @@ func (w waiting) listed() Undelivered {
 	if w.unreadable != nil {
 		u.Error = shortError(w.unreadable)
 	}
-	if !w.isNew() && !inLane(w.item) {
+	if !w.isNew() && !inLane(w.item) && !w.isRequested() {
 		u.RetryAt = wire.FormatTime(dueOf(w.item))
 	}
 	return u
@@ -67,10 +67,15 @@ type List struct {
 // Filter narrows a list. The zero value takes all.
 type Filter struct {
 	Account string
+	Type    notice.Type
 	Since   time.Time // Of createdAt, included.
 }
 
-// List returns a page of the undelivered notices. With a filter on the account,
+func (f Filter) takes(w waiting) bool {
+	return (f.Account == "" || f.Account == w.notice.Account) && (f.Type == "" || f.Type == w.notice.Type)
+}
+
+// List returns a page of the undelivered notices. With a filter on the account or the type,
 // a page may be short or empty and still have a cursor.
 func (b Backlog) List(ctx context.Context, filter Filter, req paging.Request) (List, error) {
 	page, err := paging.Start[Undelivered]("notices", req)
@@ -78,7 +83,7 @@ func (b Backlog) List(ctx context.Context, filter Filter, req paging.Request) (L
 		return List{}, err
 	}
 	examine := page.Limit
-	if filter.Account != "" {
+	if filter.Account != "" || filter.Type != "" {
 		examine = paging.MaxLimit
 	}
 	items, err := b.oldest(ctx, max(page.After, notice.Stamp(filter.Since)), examine+1)
@@ -90,8 +95,7 @@ func (b Backlog) List(ctx context.Context, filter Filter, req paging.Request) (L
 			page.CutAt(items[i-1].Key.Sort)
 			break
 		}
-		wanted := filter.Account == "" || filter.Account == w.notice.Account
-		if wanted && !page.Add(w.listed(), w.SortKey()) {
+		if filter.takes(w) && !page.Add(w.listed(), w.SortKey()) {
 			break
 		}
 	}

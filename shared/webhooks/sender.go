@@ -103,7 +103,7 @@ func (r *run) beginAll(ctx context.Context, found due) {
 		}
 		h := r.state.Accounts[w.notice.Account]
 		inTheWay := w.isNew() && found.crowded && h.holdsRetries()
-		if w.unreadable == nil && (inTheWay || !h.allows(w.isFirstTry(), r.Now())) {
+		if w.unreadable == nil && !w.isRequested() && (inTheWay || !h.allows(w.isFirstTry(), r.Now())) {
 			aside = append(aside, w)
 		} else if !r.begin(ctx, w) {
 			r.unsettled = true

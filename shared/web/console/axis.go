@@ -51,12 +51,16 @@ func axisOver(least, most float64) axis {
 	return axis{step, lowest, math.Ceil(max(most/step, lowest+1))}
 }
 
-// gridStep is the least of 1, 2, 5, 10, 20… that covers a range in five steps.
+// gridStep is the least of 1, 2, 5, 10, 20… that covers a range in five steps. A range under 1 gets 0.1, 0.2 and the like.
 func gridStep(covered float64) float64 {
-	for power := 1.0; ; power *= 10 {
+	exponent := 0
+	if covered > 0 && covered < 1 {
+		exponent = int(math.Log10(covered)) - 2
+	}
+	for ; ; exponent++ {
 		for _, digit := range []float64{1, 2, 5} {
-			if 5*digit*power >= covered {
-				return digit * power
+			if step := digit * math.Pow10(exponent); 5*step >= covered {
+				return step
 			}
 		}
 	}

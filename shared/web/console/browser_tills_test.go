@@ -19,6 +19,8 @@ func TestTheSearchAndTheTabsUseTheBranchThatTheFormShows(t *testing.T) {
 	tab.Open(url + "/tills?branch=north")
 	tab.Fill(`[name="branch"]`, "south")
 	tab.Type("#jump", "R-1"+kb.Enter)
+	tab.WaitText("h2", "Receipts in south")
+	tab.Click("tbody a")
 	tab.WaitText(".facts", "40.00")
 	tab.Click("#back")
 	tab.WaitText("h2", "Receipts in south")

@@ -3,11 +3,13 @@
 package console_test
 
 import (
+	"net/http"
 	"testing"
 
 	"github.com/chromedp/chromedp/kb"
 
 	"github.com/counterfoil/counterfoil/shared/request/auth"
+	"github.com/counterfoil/counterfoil/tools/browsertest"
 )
 
 func TestGivingANoticeUpKeepsThePlaceAndSaysSo(t *testing.T) {
@@ -21,4 +23,35 @@ func TestGivingANoticeUpKeepsThePlaceAndSaysSo(t *testing.T) {
 	tab.WaitText(card+".answer", "Its tries have ended")
 	tab.WaitText(card+".note", "obsolete")
 	tab.Wait(`scrollY > 1000`)
+}
+
+func TestANoticeThatIsDeliveredWhileItsCardIsInUseStopsSayingRetrying(t *testing.T) {
+	s := newSite(t)
+	s.withDeadReceiver()
+	tab, url := s.signIn(auth.Admin, "acme")
+	tab.Open(url + "/webhooks")
+	const card = ".webhook:first-of-type "
+	tab.Click(card + ".choices button")
+	tab.WaitText(card+".answer", "It is due now")
+	tab.Screenshot("console-webhooks", 1280, 800, browsertest.Light)
+	s.sendWebhooks(http.StatusOK)
+	tab.WaitText(card+".badge", "No longer waiting")
+	tab.Wait(`!document.querySelector(".webhook:first-of-type form")`)
+}
+
+func TestNothingWasSavedGoesOnceTheFormIsSaved(t *testing.T) {
+	s := newSite(t)
+	s.withDeadReceiver()
+	tab, url := s.signIn(auth.Admin, "acme")
+	tab.Open(url + "/webhooks")
+	const card = ".webhook:first-of-type "
+	tab.Type(card+"textarea", "obsolete")
+	expireSession(tab, url)
+	tab.Click(card + ".danger")
+	s.signInAgain(tab, auth.Admin, "acme")
+	tab.WaitText("#unsaved", "Nothing was saved")
+	tab.Wait(`document.querySelector("textarea").value === "obsolete"`)
+	tab.Click(card + ".danger")
+	tab.WaitText(card+".answer", "Its tries have ended")
+	tab.Wait(`!document.getElementById("unsaved")`)
 }

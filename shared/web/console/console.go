@@ -30,6 +30,8 @@ var (
 	audit      = access{auth.Audit, false}
 	auditOne   = access{auth.Audit, true}
 	administer = access{auth.Administer, true}
+
+	administerAll = access{auth.Administer, false}
 )
 
 type route struct {
@@ -51,6 +53,7 @@ var routes = []route{
 	{"GET /run", "runs", read, (*visit).runPage},
 	{"GET /run/payload", "runs", read, (*visit).wholePayload},
 	{"GET /run/error", "runs", read, (*visit).wholeError},
+	{"GET /run/failure", "runs", read, (*visit).lastFailure},
 
 	{"GET /usage", "usage", read, (*visit).usagePage},
 	{"GET /usage.csv", "usage", read, (*visit).usageCSV},
@@ -62,11 +65,18 @@ var routes = []route{
 	{"GET /tills/stock", "tills", read, (*visit).stockPage},
 	{"GET /tills/stock.csv", "tills", read, (*visit).stockCSV},
 	{"GET /tills", "tills", read, (*visit).recordsPage},
-	{"GET /tills.csv", "tills", read, (*visit).receiptsCSV},
+	{"GET /tills.csv", "tills", read, (*visit).recordsCSV},
 	{"GET /tills/record", "tills", read, (*visit).recordPage},
 	{"GET /tills/record.json", "tills", read, (*visit).wholeRecord},
 	{"GET /tills/void", "tills", manage, (*visit).voidPage},
 	{"POST /tills/void", "tills", manage, (*visit).void},
+
+	{"GET /records", "records", read, (*visit).declaredRecordsPage},
+	{"GET /records.csv", "records", read, (*visit).recordsCSV},
+	{"GET /records/record", "records", read, (*visit).recordPage},
+	{"GET /records/record.json", "records", read, (*visit).wholeRecord},
+	{"GET /records/void", "records", manage, (*visit).voidPage},
+	{"POST /records/void", "records", manage, (*visit).void},
 
 	{"GET /devices", "devices", signedIn, (*visit).devicesPage},
 	{"GET /devices/stuck", "devices", audit, (*visit).stuckDevicesPage},
@@ -78,8 +88,9 @@ var routes = []route{
 	{"POST /review/decide", "review", administer, (*visit).decide},
 
 	{"GET /webhooks", "webhooks", audit, (*visit).webhooksPage},
-	{"POST /webhooks/retry", "webhooks", administer, (*visit).retryNotices},
-	{"POST /webhooks/give-up", "webhooks", administer, (*visit).giveUpNotice},
+	{"POST /webhooks/retry", "webhooks", administerAll, (*visit).retryNotices},
+	{"POST /webhooks/retry-one", "webhooks", administerAll, (*visit).retryNotice},
+	{"POST /webhooks/give-up", "webhooks", administerAll, (*visit).giveUpNotice},
 }
 
 type console struct {

@@ -65,6 +65,19 @@ func (d dates) widenedTo(least int) dates {
 	return dates{d.to.AddDate(0, 0, 1-max(d.count(), least)), d.to}
 }
 
+// upTo leaves out the days after last. That may leave none.
+func (d dates) upTo(last time.Time) dates {
+	if d.to.After(last) {
+		d.to = last
+	}
+	return d
+}
+
+// latest leaves out earlier days, if there are more than most.
+func (d dates) latest(most int) dates {
+	return dates{d.to.AddDate(0, 0, 1-min(d.count(), most)), d.to}
+}
+
 // name says the dates as a person would.
 func (d dates) name(today time.Time) string {
 	switch {

@@ -23,10 +23,6 @@ type figure struct {
 	Unread bool
 }
 
-func money(a amount.Amount) figure {
-	return figure{Text: groupThousands(a.Money()), Negative: a.Sign() < 0}
-}
-
 func quantity(a amount.Amount) figure {
 	return figure{Text: groupThousands(a.String()), Negative: a.Sign() < 0}
 }

@@ -12,6 +12,7 @@ var sections = []section{
 	{"runs", "/", auth.Read},
 	{"usage", "/usage", auth.Read},
 	{"tills", takingsPath, auth.Read},
+	{"records", recordsPath, auth.Read},
 	{"devices", "/devices", auth.Read},
 	{"review", "/review", auth.Audit},
 	{"accounts", "/accounts", auth.Audit},

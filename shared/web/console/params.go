@@ -1,6 +1,7 @@
 package console
 
 import (
+	"cmp"
 	"strconv"
 	"strings"
 
@@ -78,4 +79,16 @@ func (v *visit) choose(name string, choices ...choice) (string, []tab, error) {
 		return "", nil, apierr.BadRequest("%s %.40q is not one of: %s", name, value, strings.Trim(strings.Join(values, ", "), ", "))
 	}
 	return value, tabs, nil
+}
+
+// pageOf cuts the page that the address asks for out of a whole list. Its cursor is the number of rows to skip.
+func pageOf[Row any](v *visit, rows []Row, size int) ([]Row, pager, error) {
+	skip, err := strconv.Atoi(cmp.Or(v.params.Get("cursor"), "0"))
+	if err != nil || skip < 0 {
+		return nil, pager{}, paging.ErrCursor
+	}
+	if rows = rows[min(skip, len(rows)):]; len(rows) <= size {
+		return rows, v.pager(""), nil
+	}
+	return rows[:size], v.pager(strconv.Itoa(skip + size)), nil
 }

@@ -1,45 +1,30 @@
 package console
 
 import (
-	"cmp"
 	"net/http"
+	"slices"
 
-	"github.com/counterfoil/counterfoil/shared/meter/amount"
-	"github.com/counterfoil/counterfoil/shared/rawjson"
 	"github.com/counterfoil/counterfoil/shared/records"
 	"github.com/counterfoil/counterfoil/shared/request/apierr"
-	"github.com/counterfoil/counterfoil/shared/shop"
 )
 
-const (
-	// maxShownLines keeps the page of the largest receipt within Lambda's reply.
-	maxShownLines = 1000
-	voidPath      = "/tills/void"
-)
-
-// recordPage shows one receipt or movement.
+// recordPage shows one record.
 type recordPage struct {
 	recordRow
-	Sale          bool
-	Noun, Branch  string
-	Back          string
-	Movements     string // Links to all the movements of a movement's product.
-	Items         []receiptLine
-	UnlistedItems int
-	Excerpt       excerpt
-	VoidedAt      moment
-	VoidLink      string // Leads to the confirmation, if the visitor may void the record.
+	kindView
+	Back    string
+	Excerpt excerpt
+	Related *tab // Leads to records of another kind that belong to it.
+	// Lines has the first of a receipt's LineCount lines.
+	Lines     []receiptLine
+	LineCount int
+
+	VoidedAt moment
+	VoidLink string // Leads to the confirmation, if the visitor may void the record.
 	// Confirm is set on the page that asks for that confirmation.
 	Confirm *voidForm
 	// Problem says why a void was not made.
 	Problem string
-}
-
-type voidForm struct{ Action, Note string }
-
-type receiptLine struct {
-	Product, Name          string
-	Quantity, Price, Total figure
 }
 
 // branch reads the branch. Naming the empty one is how a token that has a branch sees records that have none.
@@ -50,74 +35,45 @@ func (v *visit) branch() records.Branch {
 	return records.Branch{Account: v.who.Account, Name: v.who.Branch}
 }
 
-func (v *visit) record() (records.Kind, records.Record, error) {
-	kind, err := v.kind()
+// record reads the record that the address names.
+func (v *visit) record() (kindView, listedRecord, error) {
+	view, err := v.kind()
 	if err != nil {
-		return kind, records.Record{}, err
+		return view, listedRecord{}, err
 	}
-	r, err := v.shop().Get(v.ctx(), v.branch(), kind, v.params.Get("id"))
+	r, err := v.shop().Get(v.ctx(), v.branch(), view.Kind, v.params.Get("id"))
 	if id := v.typed("id"); err != nil && id != v.params.Get("id") { // An id may have spaces round it, but a pasted one seldom means them.
-		r, err = v.shop().Get(v.ctx(), v.branch(), kind, id)
+		r, err = v.shop().Get(v.ctx(), v.branch(), view.Kind, id)
 	}
-	return kind, r, err
+	return view, listedRecord{r, v.branch().Name}, err
+}
+
+// recordLink leads to one of a record's pages, whose path follows that of its list.
+func (v *visit) recordLink(view kindView, r listedRecord, path, back string) string {
+	return v.branchLink(r.Branch, view.list+path, "kind", string(view.Kind), "id", r.LocalID, "back", back)
 }
 
 // describeRecord prepares a record's page. list is the address of the list that the visitor came from, or "".
-func (v *visit) describeRecord(kind records.Kind, r records.Record, list string) (recordPage, error) {
-	branch := v.branch().Name
-	link := func(path string) string {
-		return v.branchLink(branch, path, "kind", string(kind), "id", r.LocalID, "back", list)
-	}
+func (v *visit) describeRecord(view kindView, r listedRecord, list string) (recordPage, error) {
+	rows, err := v.recordRows(view, r)
 	page := recordPage{
-		recordRow: v.recordRow(kind, r), Sale: kind == shop.Sale, Noun: "receipt", Branch: branch,
-		Back: v.branchLink(branch, recordsPath, "kind", string(kind)), Excerpt: excerptOf(r.JSON, link("/tills/record.json")),
+		recordRow: rows[0], kindView: view, Back: v.branchLink(r.Branch, view.list, "kind", string(view.Kind)),
+		Excerpt: excerptOf(r.JSON, v.recordLink(view, r, "/record.json", list)),
 	}
-	page.Href = link(recordPath)
+	page.Href = v.recordLink(view, r, "/record", list)
+	page.Fields = slices.DeleteFunc(page.Fields, func(f recordField) bool { return f.When == page.Received || r.JSON == nil })
 	if list != "" {
 		page.Back = v.relative(list)
 	}
 	if r.Void != nil {
 		page.VoidedAt = v.moment(r.Void.At)
 	} else if r.JSON != nil && v.who.Manages() {
-		page.VoidLink = link(voidPath)
+		page.VoidLink = v.recordLink(view, r, "/void", list)
 	}
-	if page.Sale {
-		page.Items, page.UnlistedItems = receiptLines(r.JSON), max(page.Lines-maxShownLines, 0)
-		return page, nil
+	if err == nil && view.addDetails != nil {
+		err = view.addDetails(&page)
 	}
-	names, err := v.productNames([]string{page.Product})
-	page.Noun, page.ProductName, page.Movements = "movement", names[page.Product], v.movementsLink(branch, page.Product)
 	return page, err
-}
-
-func receiptLines(sale rawjson.Value) (lines []receiptLine) {
-	for value := range sale.Get("lines").Elements() {
-		if len(lines) == maxShownLines {
-			break
-		}
-		lines = append(lines, readLine(value))
-	}
-	alignPoints(lines, func(l *receiptLine) *figure { return &l.Quantity })
-	alignPoints(lines, func(l *receiptLine) *figure { return &l.Price })
-	alignPoints(lines, func(l *receiptLine) *figure { return &l.Total })
-	return lines
-}
-
-// readLine reads the fields of a line that docs/console.md names.
-func readLine(value rawjson.Value) receiptLine {
-	line := receiptLine{
-		Product: cell(value.Get("product_id")), Name: cell(value.Get("name")),
-		Quantity: figureOf(value.Get("quantity"), quantity), Price: figureOf(value.Get("unit_price"), money), Total: figureOf(value.Get("total"), money),
-	}
-	if line == (receiptLine{}) { // A till may shape its lines as it likes.
-		line.Name = cell(value)
-	}
-	count, hasCount := amount.ParseMoney(value.Get("quantity"))
-	price, hasPrice := amount.ParseMoney(value.Get("unit_price"))
-	if hasCount && hasPrice {
-		line.Total = cmp.Or(line.Total, money(count.Mul(price).Round(6))) // The till's own total may hold a discount.
-	}
-	return line
 }
 
 func (v *visit) showRecord(status int, page recordPage) {
@@ -125,11 +81,11 @@ func (v *visit) showRecord(status int, page recordPage) {
 }
 
 func (v *visit) readRecordPage() (recordPage, error) {
-	kind, r, err := v.record()
+	view, r, err := v.record()
 	if err != nil {
 		return recordPage{}, err
 	}
-	return v.describeRecord(kind, r, v.back(""))
+	return v.describeRecord(view, r, v.back(""))
 }
 
 func (v *visit) recordPage() error {

@@ -1,157 +1,228 @@
 package console
 
 import (
-	"cmp"
+	"io"
+	"net/http"
 	"slices"
-	"strings"
+	"time"
 
-	"github.com/counterfoil/counterfoil/shared/rawjson"
+	"github.com/counterfoil/counterfoil/shared/catalog"
 	"github.com/counterfoil/counterfoil/shared/records"
+	"github.com/counterfoil/counterfoil/shared/request/decode"
+	"github.com/counterfoil/counterfoil/shared/request/paging"
 	"github.com/counterfoil/counterfoil/shared/shop"
+	"github.com/counterfoil/counterfoil/shared/spreadsheet"
 )
 
-// maxCellChars keeps the page of the largest receipt within Lambda's reply.
-const maxCellChars = 128
-
-// recordsPage lists one branch's receipts or stock movements.
+// recordsPage lists the records of one kind.
 type recordsPage struct {
-	shopFrame
-	Kind    records.Kind
-	Sales   bool
-	Product string
-	// ByArrival means that the list is in order of arrival, and that From is a date of arrival.
-	ByArrival bool
-	Level     *stockRow // Of Product.
-	Records   []recordRow
-	Partial   bool
-	Today     string
-	Pager     pager
+	branchFrame
+	kindView
+	Heading, Action string
+	Search          string
+	Product         string    // Narrows a list of movements.
+	Level           *stockRow // Of Product, in one branch.
+	Order           string    // In words.
+	Records         []recordRow
+	Partial         bool
+	CutShort        bool   // The search stopped at its bound before the page was full.
+	Today           string // Links to today's records, from a list of all of them.
+	Pager           pager
 }
 
-// recordRow is a receipt or a movement. An erased or damaged one has no JSON, and few of these fields.
+// recordRow is a record as pages show it. An erased or damaged one has no JSON, and its fields are empty.
 type recordRow struct {
-	records.Record
-	Href                                   string
-	Occurred, Received                     moment
-	Amount                                 figure // A receipt's total, or a movement's quantity.
-	Currency, Product, ProductName, Reason string
-	Lines                                  int
+	listedRecord
+	Href               string
+	Occurred, Received moment
+	Fields             []recordField
+	Badge              badge
 }
 
-func (v *visit) kind() (records.Kind, error) {
-	kind, _, err := v.choose("kind", choice{value: string(shop.Sale)}, choice{value: string(shop.Movement)})
-	return records.Kind(kind), err
-}
+type badge struct{ Label, Class string }
 
-// cell shows a JSON string or number as it was written.
-func cell(value rawjson.Value) string {
-	text := []byte(value)
-	if value.Absent() {
-		return ""
-	} else if value.IsString() {
-		text = value.Unquoted()
+func unreadBadge(f figure) badge {
+	if f.Unread {
+		return badge{"Too large to add", "waiting"}
 	}
-	return cut(maxCellChars, strings.ToValidUTF8(string(text), "\uFFFD"))
+	return badge{}
 }
 
-// recordRow reads a record as takings and stock do, so that the pages agree.
-func (v *visit) recordRow(kind records.Kind, r records.Record) recordRow {
-	row := recordRow{Record: r, Received: v.moment(r.Arrived)}
-	if kind == shop.Movement {
-		facts, _ := shop.MovementFacts(r.JSON) // Only a record without JSON has none.
-		row.Occurred, row.Amount, row.Product = v.moment(facts.OccurredAt), figureOf(facts.Amount, quantity), facts.ProductID
-		row.Reason = cell(r.JSON.Get("reason"))
-		return row
+func (v *visit) recordRows(view kindView, listed ...listedRecord) ([]recordRow, error) {
+	rows := make([]recordRow, len(listed))
+	for i, r := range listed {
+		rows[i] = recordRow{listedRecord: r, Received: v.moment(r.Arrived)}
+		if millis, err := decode.OccurredAt(r.JSON); err == nil {
+			rows[i].Occurred = v.moment(time.UnixMilli(millis))
+		}
 	}
-	facts, _ := shop.SaleFacts(r.JSON)
-	row.Occurred, row.Amount, row.Currency = v.moment(facts.OccurredAt), figureOf(facts.Amount, money), facts.Currency
-	for range r.JSON.Get("lines").Elements() {
-		row.Lines++
-	}
-	return row
+	return rows, view.describe(rows)
 }
 
-// productNames looks up the names of products. ids may have repeats and empty ones.
-func (v *visit) productNames(ids []string) (map[string]string, error) {
-	distinct := slices.Compact(slices.Sorted(slices.Values(ids)))
-	return v.shop().ProductNames(v.ctx(), v.who.Account, slices.DeleteFunc(distinct, func(id string) bool { return id == "" }))
+func (v *visit) declaredKinds() ([]string, error) {
+	c, err := v.Catalog().Current(v.ctx())
+	if err != nil {
+		return nil, err
+	}
+	return slices.DeleteFunc(c.KindNames(), func(name string) bool { return slices.Contains(catalog.BuiltInKinds, name) }), nil
+}
+
+// declaredRecordsPage is the start of the Records section. It opens the first declared kind, unless the address names one.
+func (v *visit) declaredRecordsPage() error {
+	if v.typed("kind") == "" {
+		kinds, err := v.declaredKinds()
+		if err != nil {
+			return err
+		}
+		if len(kinds) == 0 {
+			render(v, http.StatusOK, "nokinds", "Records", v.link(tillsPath))
+			return nil
+		}
+		v.params.Set("kind", kinds[0])
+	}
+	return v.recordsPage()
+}
+
+// recordsForm reads what the page's form shows.
+func (v *visit) recordsForm() (page recordsPage, err error) {
+	if page.kindView, err = v.kind(); err != nil {
+		return page, err
+	}
+	if page.Search = v.typed("id"); page.Kind == shop.Movement {
+		page.Product = v.params.Get("product")
+	}
+	page.branchFrame, err = v.branchFrame()
+	return page, err
+}
+
+// recordListOf selects a form's records. A search is of every day, since nobody knows the day of the record that they look for.
+func (v *visit) recordListOf(form *recordsPage) (recordList, error) {
+	list := recordList{kind: form.Kind, branches: form.shown(), filter: records.Filter{Shelf: form.Product}, search: form.Search}
+	days, err := v.period(form.From, form.To)
+	switch hasDates := form.From+form.To != ""; {
+	case form.Search != "":
+		form.Order = "Of every day, by id."
+		return list, err
+	case form.Product != "" || hasDates && form.Kind != shop.Movement:
+		form.Order = "Earliest first, by the devices’ clocks."
+	default:
+		form.Order = "In order of arrival, earliest first."
+	}
+	if form.From+form.To != "" {
+		list.filter.Days = &days
+	}
+	return list, err
 }
 
 func (v *visit) recordsPage() error {
-	kind, err := v.kind()
+	page, err := v.recordsForm()
 	if err != nil {
 		return err
 	}
-	frame, err := v.oneBranchFrame()
-	if err != nil {
+	page.Heading, page.Action = capitalize(v.section), v.relative(page.list)
+	if page.list == tillsPath {
+		page.Tabs = v.shopTabs(page.branchFrame, capitalize(page.Plural))
+	} else if page.Tabs, err = v.kindTabs(page); err != nil {
 		return err
 	}
-	// The search field is part of the filter form, so it searches the branch that the form shows.
-	if id := v.params.Get("id"); id != "" {
-		v.params.Del("id")
-		v.redirect(v.branchLink(frame.Branch, recordPath, "kind", string(kind), "id", id, "back", v.here()))
-		return nil
-	}
-	page := recordsPage{shopFrame: frame, Kind: kind, Sales: kind == shop.Sale}
-	title := "Receipts"
-	if page.Sales {
-		page.ByArrival = frame.From == "" && frame.To == ""
-		page.Today = v.branchLink(frame.Branch, recordsPath, "from", v.today(), "to", v.today())
-	} else {
-		title, page.Product = "Movements", v.params.Get("product")
-		page.ByArrival = page.Product == ""
-		page.Today = v.relink("from", v.today())
-	}
-	page.Tabs = v.shopTabs(frame, title)
-	return renderFiltered(v, "records", title, &page, v.addRecords(&page))
+	return renderFiltered(v, "records", capitalize(page.Plural), &page, v.addRecords(&page))
 }
 
-func (v *visit) listRecords(page *recordsPage) (records.List, error) {
-	branch := records.Branch{Account: v.who.Account, Name: page.Branch}
-	if page.ByArrival {
-		since, err := v.period(cmp.Or(page.From, v.typed("since")), "") // Addresses of the first release have "since".
-		if err != nil {
-			return records.List{}, err
-		}
-		return v.shop().List(v.ctx(), branch, page.Kind, records.Filter{Since: since.Start}, v.page())
+func (v *visit) kindTabs(page recordsPage) (tabs []tab, err error) {
+	kinds, err := v.declaredKinds()
+	for _, kind := range kinds {
+		tabs = append(tabs, tab{kind, v.branchLink(page.Branch, recordsPath, "kind", kind, "from", page.From, "to", page.To), kind == string(page.Kind)})
 	}
-	days, err := v.period(page.From, page.To)
-	if err != nil {
-		return records.List{}, err
-	}
-	if page.Sales {
-		return v.shop().List(v.ctx(), branch, shop.Sale, records.Filter{Days: &days}, v.page())
-	}
-	return v.shop().List(v.ctx(), branch, shop.Movement, records.Filter{Days: &days, Shelf: page.Product}, v.page())
+	return tabs, err
 }
 
 func (v *visit) addRecords(page *recordsPage) error {
-	list, err := v.listRecords(page)
+	list, err := v.recordListOf(page)
 	if err != nil {
 		return err
 	}
-	page.Partial, page.Pager = list.Partial, v.pager(list.NextCursor)
-	var products []string
-	for _, r := range list.Records {
-		row := v.recordRow(page.Kind, r)
-		row.Href = v.branchLink(page.Branch, recordPath, "kind", string(page.Kind), "id", r.LocalID, "back", v.here())
-		page.Records, products = append(page.Records, row), append(products, row.Product)
-	}
-	alignPoints(page.Records, func(r *recordRow) *figure { return &r.Amount })
-	names, err := v.productNames(products)
+	found, err := v.readRecords(list, v.page())
 	if err != nil {
+		return err
+	}
+	page.Partial, page.Pager, page.CutShort = found.partial, v.pager(found.nextCursor), found.nextCursor != "" && len(found.records) < rowsPerPage
+	if found.nextCursor != "" && page.From+page.To+page.Search == "" {
+		page.Today = v.relink("from", v.today())
+	}
+	if page.Records, err = v.recordRows(page.kindView, found.records...); err != nil {
 		return err
 	}
 	for i := range page.Records {
-		page.Records[i].ProductName = names[page.Records[i].Product]
-	}
-	if page.Product != "" {
-		if page.Level, err = v.stockOf(page.shopFrame, page.Product); err != nil {
-			return err
-		}
+		row := &page.Records[i]
+		row.Href = v.recordLink(page.kindView, row.listedRecord, "/record", v.here())
+		row.Fields = row.Fields[:min(len(row.Fields), maxListedFields)]
 	}
 	if len(page.Records) == 0 {
 		return v.refuseUnknown(v.who.Account)
 	}
-	return nil
+	for column := range page.Records[0].Fields {
+		alignPoints(page.Records, func(r *recordRow) *figure { return &r.Fields[column].Figure })
+	}
+	if page.Product != "" && !page.Several() {
+		page.Level, err = v.stockOf(page.branchFrame, page.Product)
+	}
+	return err
+}
+
+func (v *visit) recordsCSV() error {
+	form, err := v.recordsForm()
+	if err != nil {
+		return err
+	}
+	return v.sendRecords(form)
+}
+
+// sendRecords sends a form's records as a file, voided ones too.
+func (v *visit) sendRecords(form recordsPage) error {
+	list, err := v.recordListOf(&form)
+	if err != nil {
+		return err
+	}
+	when := periodName(form.From, form.To)
+	if form.Search != "" {
+		when = form.Search
+	}
+	file := v.branchFile(form.branchFrame, form.Plural+" "+form.Product, when)
+	return v.sendCSV(file, func(w io.Writer) error {
+		table := spreadsheet.NewWriter(w, slices.Concat(
+			[]string{"branch", form.idHeading, "date", "time", "utc_offset"}, form.headings, []string{"voided", "voided_at", "voided_by", "void_reason"})...)
+		return eachPage(func(req paging.Request) (string, error) {
+			found, err := v.readRecords(list, req)
+			if err != nil {
+				return "", err
+			}
+			file.partial = file.partial || found.partial
+			for _, r := range found.records {
+				table.Row(slices.Concat(v.placeCells(r), form.cells(r.Record), v.voidCells(r.Void))...)
+				file.partial = file.partial || r.Damaged
+			}
+			return found.nextCursor, table.Flush()
+		})
+	})
+}
+
+// placeCells says which record a row of a file is, and when it occurred.
+func (v *visit) placeCells(r listedRecord) []spreadsheet.Cell {
+	var date, clock, offset string
+	if millis, err := decode.OccurredAt(r.JSON); err == nil { // An erased or damaged record has only its id.
+		at := time.UnixMilli(millis).In(v.zone)
+		date, clock, offset = at.Format(time.DateOnly), at.Format(time.TimeOnly), at.Format("UTC-07:00")
+	}
+	return []spreadsheet.Cell{spreadsheet.Text(r.Branch), spreadsheet.Text(r.LocalID), spreadsheet.Text(date), spreadsheet.Text(clock), spreadsheet.Text(offset)}
+}
+
+func (v *visit) voidCells(void *records.Void) []spreadsheet.Cell {
+	if void == nil {
+		return []spreadsheet.Cell{spreadsheet.Bool(false), "", "", ""}
+	}
+	var at string
+	if !void.At.IsZero() {
+		at = void.At.In(v.zone).Format(time.RFC3339)
+	}
+	return []spreadsheet.Cell{spreadsheet.Bool(true), spreadsheet.Text(at), spreadsheet.Text(void.By), spreadsheet.Text(void.Note)}
 }

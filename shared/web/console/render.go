@@ -33,7 +33,7 @@ type site struct {
 
 func loadSite() *site {
 	layout := template.Must(template.New("layout.html").Funcs(template.FuncMap{
-		"count": count[int], "count64": count[int64], "plural": plural, "cut": cut, "firstLine": firstLine, "money": money, "title": capitalize,
+		"count": count[int], "count64": count[int64], "plural": plural, "cut": cut, "firstLine": firstLine, "money": currency.money, "title": capitalize,
 	}).ParseFS(files, "templates/*.html"))
 	s := &site{pages: map[string]*template.Template{}, styles: []string{baseStyle}}
 	pages, _ := fs.Glob(files, "templates/pages/*.html") // The pattern is valid.

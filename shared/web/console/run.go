@@ -2,14 +2,15 @@ package console
 
 import (
 	"cmp"
+	"fmt"
 	"net/http"
 	"strconv"
 
-	"github.com/counterfoil/counterfoil/shared/event"
 	"github.com/counterfoil/counterfoil/shared/rawjson"
 	"github.com/counterfoil/counterfoil/shared/request/apierr"
 	"github.com/counterfoil/counterfoil/shared/request/paging"
 	"github.com/counterfoil/counterfoil/shared/runs/query"
+	"github.com/counterfoil/counterfoil/shared/runs/summary"
 	"github.com/counterfoil/counterfoil/shared/store"
 	"github.com/counterfoil/counterfoil/shared/wire"
 )
@@ -26,6 +27,7 @@ type runPage struct {
 	LastError   excerpt
 	ErrorAt     string // Links to the last error's event,
 	GapAt       string // and to the first gap.
+	FailureAt   string // Links to the last failed step, unless that is the last error's event.
 	Flags       []flagCard
 	Timeline    timeline
 	Paged       bool
@@ -56,6 +58,10 @@ func (v *visit) runPage() error {
 	wholeLink := func(path string, seq int) string { return v.link(path, "id", run.ID, "seq", strconv.Itoa(seq)) }
 	s, summaryErr := v.reader().Run(v.ctx(), run)
 	window, eventsErr := v.window(run, position{from, until, at}, s.Missing)
+	if asked := max(from, until, at); summaryErr == nil && eventsErr == nil && !window.more && asked > lastSeq(s) && (len(window.events) == 0 || window.last() < asked) {
+		page.Notices = append(page.Notices, fmt.Sprintf("This run has no event %d. These are its last events.", asked))
+		window, eventsErr = v.window(run, position{-1, lastSeq(s), -1}, s.Missing)
+	}
 	switch {
 	case eventsErr != nil && (summaryErr != nil || !store.Unreadable(eventsErr)):
 		return eventsErr
@@ -70,10 +76,10 @@ func (v *visit) runPage() error {
 	}
 	if summaryErr == nil {
 		page.Run, page.Live = new(v.runRow(s)), s.Status == wire.Running || len(s.Missing) > 0
-		if s.LastError != nil {
-			page.ErrorAt = v.eventLink(run, s.LastError.Seq, "back", page.ListAddress)
-			page.LastError = textExcerpt(s.LastError.Error, maxLastErrorBytes, wholeLink("/run/error", s.LastError.Seq))
+		if s.Status == wire.Finished {
+			page.Notices = append(page.Notices, "The run has ended with a status of the device’s own. The service does not know whether this word means success.")
 		}
+		v.addLastError(&page, run, wholeLink)
 		if len(s.Missing) > 0 {
 			page.GapAt = v.eventLink(run, s.Missing[0][0], "back", page.ListAddress)
 		}
@@ -86,6 +92,30 @@ func (v *visit) runPage() error {
 	v.addEventPager(&page, window)
 	render(v, http.StatusOK, "run", "Run "+run.ID, page)
 	return nil
+}
+
+func (v *visit) addLastError(page *runPage, run store.Run, wholeLink func(path string, seq int) string) {
+	last, isStep := page.Run.LastError, false
+	if last != nil {
+		text := last.Error
+		if e, err := v.event(run, last.Seq); err == nil { // Otherwise the summary's words have to do.
+			text, isStep = cmp.Or(text, errorOf(e)), e.Type == wire.NodeFailed
+		}
+		page.ErrorAt = v.eventLink(run, last.Seq, "back", page.ListAddress)
+		page.LastError = textExcerpt(text, maxLastErrorBytes, wholeLink("/run/error", last.Seq))
+	}
+	if page.Run.Nodes.Failed > 0 && !isStep {
+		page.FailureAt = v.link("/run/failure", "id", run.ID, "back", page.ListAddress)
+	}
+}
+
+// lastSeq is the seq of a run's last event. A summary lists only the first gaps, so the end may lie further on.
+func lastSeq(s summary.Summary) int {
+	last := s.EventCount
+	for _, gap := range s.Missing {
+		last += gap[1] - gap[0] + 1
+	}
+	return min(last, wire.MaxSeq)
 }
 
 func (v *visit) addFlags(page *runPage, run store.Run) error {
@@ -112,12 +142,7 @@ func (v *visit) addEventPager(page *runPage, w window) {
 		page.Later = pageAt("from", w.last()+1)
 	}
 	if w.more && page.Run != nil {
-		// A summary lists only the first gaps, so the end may lie further on.
-		last := page.Run.EventCount
-		for _, gap := range w.missing {
-			last += gap[1] - gap[0] + 1
-		}
-		page.End = pageAt("until", min(max(last, w.last()+1), wire.MaxSeq))
+		page.End = pageAt("until", max(lastSeq(page.Run.Summary), w.last()+1))
 	}
 	page.Paged = page.Start != "" || page.Later != ""
 }
@@ -129,14 +154,20 @@ func (v *visit) payload() (rawjson.Value, error) {
 	if err := cmp.Or(runErr, seqErr); err != nil {
 		return nil, err
 	}
+	e, err := v.event(run, seq)
+	if err == nil && len(e.Payload) == 0 {
+		err = apierr.NotFound("run %q holds no payload for event %q", run.ID, v.typed("seq"))
+	}
+	return rawjson.Value(e.Payload), err
+}
+
+// event reads one event. It is the zero value if the run has none with that seq.
+func (v *visit) event(run store.Run, seq int) (query.Event, error) {
 	list, err := v.reader().Events(v.ctx(), run, query.EventFilter{FromSeq: max(seq, 0)}, paging.Request{Limit: 1})
-	if err != nil {
-		return nil, err
+	if err != nil || len(list.Events) == 0 || list.Events[0].Seq != seq {
+		return query.Event{}, err
 	}
-	if len(list.Events) == 0 || list.Events[0].Seq != seq || len(list.Events[0].Payload) == 0 {
-		return nil, apierr.NotFound("run %q holds no payload for event %q", run.ID, v.typed("seq"))
-	}
-	return rawjson.Value(list.Events[0].Payload), nil
+	return list.Events[0], nil
 }
 
 // wholePayload answers with one payload, byte for byte.
@@ -152,7 +183,7 @@ func (v *visit) wholePayload() error {
 func (v *visit) wholeError() error {
 	payload, err := v.payload()
 	if err == nil {
-		v.send(http.StatusOK, "text/plain; charset=utf-8", event.ErrorOf(payload).Unquoted())
+		v.send(http.StatusOK, "text/plain; charset=utf-8", []byte(errorIn(payload)))
 	}
 	return err
 }

@@ -6,12 +6,14 @@ import (
 )
 
 type stockPage struct {
-	shopFrame
+	branchFrame
 	Search   string
 	Levels   []stockRow
 	Partial  bool
 	CutShort bool // The search stopped at its bound before the page was full.
 	Pager    pager
+
+	Completeness completeness
 }
 
 type stockRow struct {
@@ -20,16 +22,12 @@ type stockRow struct {
 	Href   string
 }
 
-func (v *visit) movementsLink(branch, product string) string {
-	return v.branchLink(branch, recordsPath, "kind", string(shop.Movement), "product", product)
-}
-
 func (v *visit) stockRow(level shop.Level) stockRow {
 	return stockRow{level, quantity(level.Quantity), v.movementsLink(level.Branch, level.ProductID)}
 }
 
 // stockOf returns a product's level in the frame's one branch, or nil if no movement of it counts.
-func (v *visit) stockOf(frame shopFrame, product string) (*stockRow, error) {
+func (v *visit) stockOf(frame branchFrame, product string) (*stockRow, error) {
 	stock, err := v.shop().Stock(v.ctx(), v.scope(frame), shop.StockFilter{ProductID: product}, paging.Request{})
 	if err != nil || len(stock.Levels) == 0 {
 		return nil, err
@@ -38,17 +36,17 @@ func (v *visit) stockOf(frame shopFrame, product string) (*stockRow, error) {
 }
 
 func (v *visit) stockPage() error {
-	frame, err := v.everyBranchFrame()
+	frame, tills, err := v.tillsFrame()
 	if err != nil {
 		return err
 	}
 	frame.Tabs = v.shopTabs(frame, "Stock")
-	page := stockPage{shopFrame: frame, Search: v.typed("search")}
+	page := stockPage{branchFrame: frame, Search: v.typed("search"), Completeness: v.stockCompleteness(frame, tills)}
 	return renderFiltered(v, "stock", "Stock", &page, v.addStock(&page))
 }
 
 func (v *visit) addStock(page *stockPage) error {
-	stock, err := v.shop().Stock(v.ctx(), v.scope(page.shopFrame), shop.StockFilter{Search: page.Search}, v.page())
+	stock, err := v.shop().Stock(v.ctx(), v.scope(page.branchFrame), shop.StockFilter{Search: page.Search}, v.page())
 	if err != nil {
 		return err
 	}

@@ -4,13 +4,13 @@ import (
 	"cmp"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
 	"github.com/counterfoil/counterfoil/shared/devices"
 	"github.com/counterfoil/counterfoil/shared/meter/amount"
 	"github.com/counterfoil/counterfoil/shared/meter/period"
+	"github.com/counterfoil/counterfoil/shared/meter/report"
 	"github.com/counterfoil/counterfoil/shared/request/apierr"
 	"github.com/counterfoil/counterfoil/shared/request/paging"
 	"github.com/counterfoil/counterfoil/shared/shop"
@@ -30,13 +30,13 @@ const (
 )
 
 type takingsPage struct {
-	shopFrame
+	branchFrame
 	Title          string // The period in words.
 	Presets        []tab
 	Earlier, Later string
 	Totals         []currencyTotal
 	MoreCurrencies int
-	Charts         []dayChart
+	Charts         []chart
 	Completeness   completeness
 	Rows           []takingsRow // Latest first.
 	Partial        bool
@@ -50,7 +50,7 @@ type takingsPage struct {
 
 // currencyTotal is the whole period's takings in one currency.
 type currencyTotal struct {
-	Currency       string
+	Currency       currency
 	Receipts       int64
 	Total, Refunds amount.Amount
 }
@@ -71,17 +71,13 @@ func (v *visit) takingsDates() (from, to string) {
 }
 
 func (v *visit) takingsPage() error {
-	tills, err := devices.Store{Deps: v.Deps}.Tills(v.ctx(), v.who.Account)
-	if err != nil {
-		return err
-	}
-	frame, err := v.everyBranchFrame(tills.Branches()...)
+	frame, tills, err := v.tillsFrame()
 	if err != nil {
 		return err
 	}
 	frame.From, frame.To = v.takingsDates()
 	frame.Tabs = v.shopTabs(frame, "Takings")
-	page := takingsPage{shopFrame: frame}
+	page := takingsPage{branchFrame: frame}
 	for _, preset := range presetDates(parseDate(v.today())) {
 		page.Presets = append(page.Presets, tab{preset.name, v.takingsLink(frame, preset.dates), preset.first() == frame.From && preset.last() == frame.To})
 	}
@@ -90,7 +86,7 @@ func (v *visit) takingsPage() error {
 	return renderFiltered(v, "takings", strings.TrimSuffix("Takings · "+page.Title, " · "), &page, err)
 }
 
-func (v *visit) takingsLink(frame shopFrame, d dates) string {
+func (v *visit) takingsLink(frame branchFrame, d dates) string {
 	return v.branchLink(frame.Branch, takingsPath, "from", d.first(), "to", d.last())
 }
 
@@ -102,14 +98,14 @@ func (v *visit) addTakings(page *takingsPage, tills devices.Tills) error {
 	if chosen.count() > maxTakingsDays {
 		return apierr.BadRequest("this page shows at most %d days; choose fewer, or download the CSV file", maxTakingsDays)
 	}
-	page.Title, page.Earlier = chosen.name(parseDate(v.today())), v.takingsLink(page.shopFrame, chosen.before())
+	page.Title, page.Earlier = chosen.name(parseDate(v.today())), v.takingsLink(page.branchFrame, chosen.before())
 	if later := chosen.after(); later.first() <= v.today() {
-		page.Later = v.takingsLink(page.shopFrame, later)
+		page.Later = v.takingsLink(page.branchFrame, later)
 	}
 	page.Refreshes = chosen.holds(v.today())
 
 	drawn := chosen.widenedTo(leastChartDays)
-	takings, err := v.readTakings(page.shopFrame, drawn.first(), drawn.last())
+	takings, err := v.readTakings(page.branchFrame, drawn.first(), drawn.last())
 	if err != nil {
 		return err
 	}
@@ -120,9 +116,10 @@ func (v *visit) addTakings(page *takingsPage, tills devices.Tills) error {
 	}
 	totals := totalsOf(days)
 	page.Totals, page.MoreCurrencies = totals[:min(len(totals), maxShownCurrencies)], max(len(totals)-maxShownCurrencies, 0)
-	page.Charts = v.dayCharts(page.shopFrame, takings.Days, drawn, chosen)
-	page.Completeness = v.completeness(page.shopFrame, tills, chosen, days)
-	if err := v.addTakingsRows(page, days); err != nil || len(takings.Days) > 0 {
+	page.Charts = v.takingsCharts(page.branchFrame, takings.Days, drawn, chosen)
+	var emptyDays []shop.Day
+	page.Completeness, emptyDays = v.takingsCompleteness(page.branchFrame, tills, chosen, days)
+	if err := v.addTakingsRows(page, append(days, emptyDays...)); err != nil || len(takings.Days) > 0 {
 		return err
 	}
 	if len(page.Branches) == 0 {
@@ -132,7 +129,7 @@ func (v *visit) addTakings(page *takingsPage, tills devices.Tills) error {
 }
 
 // readTakings returns all the pages of a period's takings as one.
-func (v *visit) readTakings(frame shopFrame, from, to string) (all shop.Takings, err error) {
+func (v *visit) readTakings(frame branchFrame, from, to string) (all shop.Takings, err error) {
 	days, err := v.period(from, to)
 	if err != nil {
 		return all, err
@@ -153,37 +150,57 @@ func totalsOf(days []shop.Day) []currencyTotal {
 	totals := map[string]currencyTotal{}
 	for _, day := range days {
 		sum := totals[day.Currency]
-		totals[day.Currency] = currencyTotal{day.Currency, sum.Receipts + day.Receipts, sum.Total.Add(day.Total), sum.Refunds.Add(day.Refunds)}
+		totals[day.Currency] = currencyTotal{currency(day.Currency), sum.Receipts + day.Receipts, sum.Total.Add(day.Total), sum.Refunds.Add(day.Refunds)}
 	}
 	return slices.SortedFunc(maps.Values(totals), func(a, b currencyTotal) int {
 		return cmp.Or(cmp.Compare(b.Receipts, a.Receipts), cmp.Compare(a.Currency, b.Currency))
 	})
 }
 
-// addTakingsRows fills one page of the table. Its cursor is the number of rows to skip.
+// takingsCharts draws the days drawn, of which the chosen ones stand out. Each currency has a chart, and each branch a colour.
+func (v *visit) takingsCharts(frame branchFrame, days []shop.Day, drawn, chosen dates) (charts []chart) {
+	totals := totalsOf(days)
+	for _, total := range totals[:min(len(totals), maxShownCurrencies)] {
+		days := slices.DeleteFunc(slices.Clone(days), func(d shop.Day) bool { return currency(d.Currency) != total.Currency })
+		var branches []string
+		for _, day := range days {
+			branches = append(branches, day.Branch)
+		}
+		branches = slices.Compact(slices.Sorted(slices.Values(branches)))
+		figures := plot{window: report.Day, starts: slices.Collect(drawn.each()), format: total.Currency.withLabel}
+		for _, branch := range branches {
+			figures.series = append(figures.series, cmp.Or(branch, "No branch"))
+		}
+		for _, day := range days {
+			series, _ := slices.BinarySearch(branches, day.Branch)
+			figures.points = append(figures.points, point{parseDate(day.Date), series, day.Total})
+		}
+		c := figures.draw()
+		c.Title, c.Caption = "Takings a day"+total.Currency.inTitle(), drawn.name(time.Time{})
+		for i := range c.Columns {
+			col := &c.Columns[i]
+			col.Href, col.Outside = v.takingsLink(frame, dates{col.start, col.start}), col.start.Before(chosen.from)
+		}
+		charts = append(charts, c)
+	}
+	return charts
+}
+
+// addTakingsRows fills one page of the table.
 func (v *visit) addTakingsRows(page *takingsPage, days []shop.Day) error {
-	days = slices.Concat(days, page.Completeness.emptyDays)
 	slices.SortStableFunc(days, func(a, b shop.Day) int { return cmp.Or(cmp.Compare(b.Date, a.Date), cmp.Compare(a.Branch, b.Branch)) })
-	skip, err := strconv.Atoi(cmp.Or(v.params.Get("cursor"), "0"))
-	if err != nil || skip < 0 {
-		return paging.ErrCursor
-	}
-	days = days[min(skip, len(days)):]
-	var next string
-	if len(days) > takingsRowsPerPage {
-		days, next = days[:takingsRowsPerPage], strconv.Itoa(skip+takingsRowsPerPage)
-	}
-	page.Pager = v.pager(next)
+	days, pager, err := pageOf(v, days, takingsRowsPerPage)
+	page.Pager = pager
 	for _, day := range days {
 		page.Rows = append(page.Rows, takingsRow{
-			Day: day, Name: parseDate(day.Date).Format(weekdayLayout), Net: money(day.Total), Refunded: money(day.Refunds),
-			Href:    v.branchLink(day.Branch, recordsPath, "kind", string(shop.Sale), "from", day.Date, "to", day.Date),
-			Verdict: page.Completeness.verdicts[branchDay{day.Branch, day.Date}],
+			Day: day, Name: parseDate(day.Date).Format(weekdayLayout), Net: currency(day.Currency).money(day.Total), Refunded: currency(day.Currency).money(day.Refunds),
+			Href:    v.branchLink(day.Branch, tillsPath, "kind", string(shop.Sale), "from", day.Date, "to", day.Date),
+			Verdict: page.Completeness.judged[branchDay{day.Branch, day.Date}].verdict,
 		})
 	}
 	alignPoints(page.Rows, func(r *takingsRow) *figure { return &r.Net })
 	alignPoints(page.Rows, func(r *takingsRow) *figure { return &r.Refunded })
-	return nil
+	return err
 }
 
 // addLatestDay looks for the last day with receipts before the period. Takings
@@ -193,10 +210,10 @@ func (v *visit) addLatestDay(page *takingsPage) error {
 	if err != nil {
 		return err
 	}
-	takings, err := v.shop().Takings(v.ctx(), v.scope(page.shopFrame), before, paging.Request{})
+	takings, err := v.shop().Takings(v.ctx(), v.scope(page.branchFrame), before, paging.Request{})
 	if n := len(takings.Days); n > 0 && takings.NextCursor == "" {
 		day := parseDate(takings.Days[n-1].Date)
-		page.Latest = &tab{Label: day.Format(weekdayLayout), Href: v.takingsLink(page.shopFrame, dates{day, day})}
+		page.Latest = &tab{Label: day.Format(weekdayLayout), Href: v.takingsLink(page.branchFrame, dates{day, day})}
 	}
 	return err
 }

@@ -92,7 +92,8 @@ func TestTakingsAndReceiptsDownloadWithVoidsMarked(t *testing.T) {
 	for target, want := range map[string]struct{ name, body string }{
 		"/tills/takings.csv?branch=north&from=2026-03-09": {
 			"acme-north-takings-2026-03-09-to-2026-03-10.csv",
-			"\uFEFFdate,branch,currency,receipts,total,refunds,unsummed,time_zone\n2026-03-09,north,THB,1,7.25,0.00,0,UTC\n2026-03-10,north,THB,1,-12.50,-12.50,0,UTC\n",
+			"\uFEFFdate,branch,currency,receipts,total,refunds,unsummed,time_zone,completeness,tills_in_doubt\n" +
+				"2026-03-09,north,THB,1,7.25,0.00,0,UTC,unknown,\n2026-03-10,north,THB,1,-12.50,-12.50,0,UTC,unknown,\n",
 		},
 		"/tills/takings.csv?branch=*&rows=receipts": {
 			"acme-receipts-2026-03-10.csv", receipts + north + "south,R-1,2026-03-10,11:00:00,UTC+00:00,THB,40.00,40.00,false,,,\n",
@@ -105,4 +106,18 @@ func TestTakingsAndReceiptsDownloadWithVoidsMarked(t *testing.T) {
 			t.Errorf("%s holds\n%s", target, reply.Body)
 		}
 	}
+}
+
+func TestEachCurrencyHasItsOwnLabelAndDecimals(t *testing.T) {
+	s := newSite(t)
+	for i, currency := range []string{"jpy", "KWD", "€", ""} {
+		s.api("acme", http.MethodPost, wire.SalesPath, fmt.Sprintf(
+			`{"local_id":"R-%d","occurred_at":"2026-03-10T09:00:00Z","total":1200,"currency":%q,"lines":[{"quantity":2,"unit_price":600}]}`, i, currency))
+	}
+	owner := s.as(auth.Owner, "acme")
+	s.has(textOf(owner.page(http.StatusOK, "/tills/takings")),
+		"Net takings 1,200 JPY", "Net takings 1,200.000 KWD", "Net takings 1,200.00 €", "Net takings 1,200.00 with no currency")
+	s.has(textOf(owner.page(http.StatusOK, "/tills/record?id=R-0")), "Total 1,200 JPY", "2 at 600 1,200")
+	s.has(owner.page(http.StatusOK, "/tills/takings.csv"), ",JPY,1,1200,0,")
+	s.has(owner.page(http.StatusOK, "/tills.csv"), ",JPY,1200,1200,")
 }

@@ -73,9 +73,9 @@ func TestStockHasNamesAndASearchAndLeadsToAProductsMovements(t *testing.T) {
 	s.hasRows(owner.page(http.StatusOK, "/tills/stock"), "Café mug mug north 2 movements -1,206", "=Green tea tea north 1 movement 2.5")
 	found := s.hasRows(owner.page(http.StatusOK, "/tills/stock?branch=north&search="+url.QueryEscape(" CAFÉ ")), "Café mug mug 2 movements -1,206")
 	movements := owner.page(http.StatusOK, found[0])
-	s.hasRows(movements, "M-1 10 Mar 2026 09:00:00 Sale -1,200", "M-2 10 Mar 2026 09:00:00 Sale -6")
+	s.hasRows(movements, "M-1 10 Mar 2026 09:00:00 Café mug mug Sale -1,200", "M-2 10 Mar 2026 09:00:00 Café mug mug Sale -6")
 	s.has(textOf(movements), "On hand now -1,206")
-	s.has(owner.page(http.StatusOK, "/tills/stock.csv"), "north,mug,Café mug,-1206,2,0\n", "north,tea,'=Green tea,2.5,1,0\n")
+	s.has(owner.page(http.StatusOK, "/tills/stock.csv"), "north,mug,Café mug,-1206,2,0,unknown\n", "north,tea,'=Green tea,2.5,1,0,unknown\n")
 }
 
 func TestAmountsAreFormattedAndTheirPointsLineUp(t *testing.T) {

@@ -3,7 +3,6 @@ package console
 import (
 	"cmp"
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/counterfoil/counterfoil/shared/event"
@@ -19,6 +18,8 @@ const (
 	maxRowErrorChars = 160
 	// leastBarShare keeps the bar of an instant visible, in per cent of the track.
 	leastBarShare = 0.8
+	// started is the state of a step whose end is not known.
+	started = "started"
 )
 
 // timeline is one page of a run.
@@ -32,7 +33,7 @@ type timeline struct {
 // row is a step, a single event, a gap or a note on the clock.
 type row struct {
 	Kind     string // step, event, gap or clock.
-	State    string // A wire.Status, or "started" for a step whose end is not on the page.
+	State    string // A wire.Status, or started.
 	Title    string
 	Subtitle string
 	Error    string
@@ -59,7 +60,18 @@ func errorOf(e query.Event) string {
 	if e.Type != wire.NodeFailed && e.Type != wire.RunFinished {
 		return ""
 	}
-	return strings.ToValidUTF8(string(event.ErrorOf(rawjson.Value(e.Payload)).Unquoted()), "\uFFFD")
+	return errorIn(rawjson.Value(e.Payload))
+}
+
+// errorIn returns a payload's reason for a failure. An error that has no message is given as its JSON.
+func errorIn(payload rawjson.Value) string {
+	if message := event.ErrorOf(payload); message != nil {
+		return textOf(message)
+	}
+	if whole := payload.Get("error"); !whole.IsEmpty() && string(whole) != "false" {
+		return textOf(whole)
+	}
+	return ""
 }
 
 func (d *drawing) showEvent(e query.Event, wholeLink func(path string, seq int) string) shownEvent {
@@ -77,7 +89,9 @@ func (d *drawing) showEvent(e query.Event, wholeLink func(path string, seq int) 
 type drawing struct {
 	timeline
 	zone      *time.Location
-	open      map[string][]*row // Steps that have started, by node, oldest first.
+	ends      otherEnds
+	steps     map[int]*row    // By the seq of their start.
+	latest    map[string]*row // The last attempt of each node.
 	previous  *query.Event
 	elapsed   int64 // It never goes back, so one wrong clock does not fold the bars over.
 	oddNoted  bool
@@ -85,12 +99,12 @@ type drawing struct {
 }
 
 func (w *window) timeline(zone *time.Location, wholeLink func(path string, seq int) string) timeline {
-	d := drawing{zone: zone, open: map[string][]*row{}, previous: w.before, pointedAt: w.at < 0}
+	d := drawing{zone: zone, ends: w.ends, steps: map[int]*row{}, latest: map[string]*row{}, previous: w.before, pointedAt: w.at < 0}
 	expected := w.firstExpected()
 	for i, e := range w.events {
 		if e.Seq > expected {
 			d.point(d.add(&row{Kind: "gap", Title: waitingFor(wire.SeqRange{expected, e.Seq - 1})}), w.at < e.Seq)
-			clear(d.open) // The gap may hold these steps' ends, and the starts of others like them.
+			clear(d.latest) // The gap may hold these steps' ends.
 		}
 		d.checkClock(e, i == 0)
 		r := d.place(e)
@@ -102,11 +116,14 @@ func (w *window) timeline(zone *time.Location, wholeLink func(path string, seq i
 	if len(w.events) == 0 {
 		return d.timeline
 	}
-	for _, steps := range d.open {
-		for _, step := range steps {
-			if w.running && !w.more {
-				step.State, step.ends = string(wire.Running), d.elapsed
-			}
+	for _, step := range d.latest {
+		if step.State == started && w.running && !w.more {
+			step.State, step.ends = string(wire.Running), d.elapsed
+		}
+	}
+	for seq, step := range d.steps {
+		if d.ends[seq].Seq > w.last() {
+			step.ends = d.elapsed
 		}
 	}
 	d.First, d.Last, d.Span = w.events[0].Seq, w.last(), span(d.elapsed)
@@ -164,25 +181,41 @@ func (d *drawing) place(e query.Event) *row {
 			}
 		}
 	case wire.NodeStarted:
-		r.describeStep(e, node, "started")
-		d.open[node] = append(d.open[node], r)
+		r.describeStep(e, node, started)
+		d.steps[e.Seq], d.latest[node] = r, r
+		if end, paired := d.ends[e.Seq]; paired {
+			r.endStep(end, node, &e)
+		}
 	case wire.NodeFinished, wire.NodeFailed:
-		if started := d.open[node]; len(started) > 0 {
-			r, d.open[node] = started[0], started[1:]
-			r.ends = d.elapsed
-			if took := parseTime(e.OccurredAt).UnixMilli() - r.Began.UnixMilli(); took >= 0 {
-				r.Duration = span(took)
-			}
-		} else {
-			d.add(r)
+		start, paired := d.ends[e.Seq]
+		switch step := d.steps[start.Seq]; {
+		case paired && step != nil:
+			step.ends = d.elapsed
+			return step
+		case paired: // It began on an earlier page.
+			r.describeStep(start, node, started)
+			r.endStep(e, node, &start)
+			r.begins = 0
+		default:
+			r.endStep(e, node, nil)
 		}
-		r.describeStep(e, node, string(wire.Succeeded))
-		if e.Type == wire.NodeFailed {
-			r.State, r.Error = string(wire.Failed), firstLine(maxRowErrorChars, errorOf(e))
-		}
-		return r
 	}
 	return d.add(r)
+}
+
+// endStep gives a step its outcome and its duration. If its start is not known, the end may say how long it took.
+func (r *row) endStep(end query.Event, node string, start *query.Event) {
+	r.describeStep(end, node, string(wire.Succeeded))
+	if end.Type == wire.NodeFailed {
+		r.State, r.Error = string(wire.Failed), firstLine(maxRowErrorChars, errorOf(end))
+	}
+	took, known := rawjson.Value(end.Payload).Get("durationMs").Whole()
+	if start != nil {
+		took, known = parseTime(end.OccurredAt).UnixMilli()-parseTime(start.OccurredAt).UnixMilli(), true
+	}
+	if known && took >= 0 {
+		r.Duration = span(took)
+	}
 }
 
 func (r *row) describeStep(e query.Event, node, state string) {

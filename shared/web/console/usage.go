@@ -3,7 +3,10 @@ package console
 import (
 	"io"
 	"slices"
+	"time"
 
+	"github.com/counterfoil/counterfoil/shared/meter/amount"
+	"github.com/counterfoil/counterfoil/shared/meter/report"
 	"github.com/counterfoil/counterfoil/shared/request/paging"
 	"github.com/counterfoil/counterfoil/shared/runs/query"
 	"github.com/counterfoil/counterfoil/shared/runs/usage"
@@ -18,7 +21,7 @@ const (
 )
 
 type usagePage struct {
-	Bases, Measures          []tab
+	Bases                    []tab
 	Basis, Measure, From, To string
 	Received                 bool
 	Months                   []monthRow // Latest first.
@@ -59,15 +62,37 @@ func (v *visit) usagePage() error {
 	}
 	filter, bases, months, err := v.months()
 	page := usagePage{
-		Bases: bases, Measures: measures, Basis: string(filter.Basis), Measure: measure, From: filter.From, To: filter.To,
-		Received: filter.Basis == usage.Received, Unlisted: max(len(months)-maxTableMonths, 0), Chart: chartOf(months, measure),
+		Bases: bases, Basis: string(filter.Basis), Measure: measure, From: filter.From, To: filter.To,
+		Received: filter.Basis == usage.Received, Unlisted: max(len(months)-maxTableMonths, 0), Chart: usageChart(months, measure),
 	}
+	page.Chart.Tabs, page.Chart.Caption = measures, basisWords[filter.Basis]+" Months are in UTC."
 	for _, m := range slices.Backward(months) {
 		if page.Total = page.Total.Plus(m.Totals); len(page.Months) < maxTableMonths {
 			page.Months = append(page.Months, monthRow{m.Totals, monthName(m.Month), isFinal(m)})
 		}
 	}
 	return renderFiltered(v, "usage", "Usage", &page, err)
+}
+
+var basisWords = map[usage.Basis]string{
+	usage.Received: "By the service’s clock, as invoices count. A final month never changes.",
+	usage.Occurred: "By the devices’ clocks, so a late upload can add to any month.",
+}
+
+func usageChart(months []query.Month, measure string) chart {
+	figures := plot{window: report.Month, format: func(a amount.Amount) string { return quantity(a).Text + " " + measure }}
+	open := map[time.Time]bool{}
+	for _, m := range months {
+		start, _ := time.Parse(monthLayout, m.Month) // The service wrote it.
+		value := map[string]int64{"runs": m.Runs, "events": m.Events, "steps": m.Steps}[measure]
+		figures.points, open[start] = append(figures.points, point{start: start, value: amount.Whole(value)}), m.Final != nil && !*m.Final
+	}
+	c := figures.draw()
+	c.Title = capitalize(measure) + " a month"
+	for i := range c.Columns {
+		c.Columns[i].Open = open[c.Columns[i].start]
+	}
+	return c
 }
 
 func (v *visit) usageCSV() error {

@@ -14,14 +14,16 @@ func (v *visit) voidPage() error {
 		return err
 	}
 	if page.VoidLink != "" {
-		page.Confirm = v.voidForm(page.LocalID)
+		page.Confirm = v.voidForm(page)
 	}
 	v.showRecord(http.StatusOK, page)
 	return nil
 }
 
-func (v *visit) voidForm(id string) *voidForm {
-	return &voidForm{Action: v.branchLink(v.branch().Name, voidPath, "kind", v.params.Get("kind"), "id", id, "back", v.here()), Note: v.note()}
+type voidForm struct{ Action, Note string }
+
+func (v *visit) voidForm(page recordPage) *voidForm {
+	return &voidForm{Action: v.recordLink(page.kindView, page.listedRecord, "/void", v.here()), Note: v.note()}
 }
 
 // listBehindForm is the address of the list that the confirmation page leads back to, or "".
@@ -31,17 +33,17 @@ func (v *visit) listBehindForm() string {
 }
 
 func (v *visit) void() error {
-	kind, r, err := v.record()
+	view, r, err := v.record()
 	if err != nil {
 		return err
 	}
 	mine := records.Void{By: v.who.Name(), Note: v.note()}
 	if mine.Note != "" {
-		if r, _, err = v.shop().VoidRecord(v.ctx(), v.branch(), kind, r.LocalID, mine); err != nil {
+		if r.Record, _, err = v.shop().VoidRecord(v.ctx(), v.branch(), view.Kind, r.LocalID, mine); err != nil {
 			return err
 		}
 	}
-	page, err := v.describeRecord(kind, r, v.listBehindForm())
+	page, err := v.describeRecord(view, r, v.listBehindForm())
 	switch {
 	case err != nil:
 		return err
@@ -49,7 +51,7 @@ func (v *visit) void() error {
 		page.Problem = "Nothing was voided, because this record cannot be read or was erased."
 		v.showRecord(http.StatusConflict, page)
 	case r.Void == nil:
-		page.Problem, page.Confirm = "Nothing was voided. Give a reason that is more than spaces.", v.voidForm(r.LocalID)
+		page.Problem, page.Confirm = "Nothing was voided. Give a reason that is more than spaces.", v.voidForm(page)
 		v.showRecord(http.StatusBadRequest, page)
 	case r.Void.By != mine.By || r.Void.Note != mine.Note:
 		page.Problem = fmt.Sprintf("This %s had already been voided, and that void stands. Your reason was not recorded: %s", page.Noun, mine.Note)

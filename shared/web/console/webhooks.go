@@ -2,9 +2,9 @@ package console
 
 import (
 	"net/http"
-	"time"
 
 	"github.com/counterfoil/counterfoil/shared/notice"
+	"github.com/counterfoil/counterfoil/shared/request/apierr"
 	"github.com/counterfoil/counterfoil/shared/request/paging"
 	"github.com/counterfoil/counterfoil/shared/webhooks"
 )
@@ -24,6 +24,10 @@ type webhooksPage struct {
 	Hold    *webhooks.Hold
 	Notices []noticeCard
 	Pager   pager
+	Filter  webhooks.Filter
+	// Count is of the undelivered notices that match. If Uncounted is set, more may.
+	Count     int
+	Uncounted bool
 	// Retry is where the form that retries them all posts to. It is set for those who may.
 	Retry string
 }
@@ -33,11 +37,11 @@ type noticeCard struct {
 	Created, NextTry, Decided moment
 	Overdue                   bool
 	Run                       string // A link, if the notice is about a run.
-	// GiveUp and FormKey are set for those who may decide. GiveUp is where the form posts to.
-	GiveUp, FormKey string
-	// The rest answers that form: the decision was Saved, or a Problem says why not.
-	Saved   bool
-	Problem string
+	// Retry, GiveUp and FormKey are set for those who may decide. The first two are where their forms post to.
+	Retry, GiveUp, FormKey string
+	// The rest answers such a form: with what was Done, or with a Problem.
+	Done, Problem string
+	Delivered     bool
 }
 
 // noticePage shows one notice after a decision. The script moves its card into the list.
@@ -54,32 +58,33 @@ func (v *visit) webhooksPage() error {
 		return err
 	}
 	page := webhooksPage{Lists: lists, GivenUp: list == givenUpList, Types: v.Notices}
+	if page.Filter.Account, err = v.accountNamed("only"); err != nil {
+		return err
+	}
+	page.Filter.Type = notice.Type(v.typed("type"))
 	req := paging.Request{Limit: noticesPerPage, Cursor: v.params.Get("cursor")}
 	if page.GivenUp {
 		err = v.fillGivenUp(&page, req)
 	} else {
 		err = v.fillUndelivered(&page, req)
 	}
-	if err == nil {
-		render(v, http.StatusOK, "webhooks", "Webhooks", page)
-	}
-	return err
+	return renderFiltered(v, "webhooks", "Webhooks", &page, err)
 }
 
-func (v *visit) fillUndelivered(page *webhooksPage, req paging.Request) error {
-	list, err := v.backlog().List(v.ctx(), webhooks.Filter{}, req)
+// TypeChoices lists the types to filter by. A notice may be of one that the deployment no longer sends.
+func (webhooksPage) TypeChoices() notice.Types { return append(notice.AllTypes(), notice.Test) }
+
+func (v *visit) fillUndelivered(page *webhooksPage, req paging.Request) (err error) {
+	if page.Filter.Type != "" && !page.TypeChoices().Has(page.Filter.Type) {
+		return apierr.BadRequest("type %.40q is not one of %s", page.Filter.Type, page.TypeChoices())
+	}
+	if page.Count, page.Uncounted, err = v.backlog().Count(v.ctx(), page.Filter); err != nil {
+		return err
+	}
+	list, err := v.backlog().List(v.ctx(), page.Filter, req)
 	page.Hold, page.Pager = list.Hold, v.pager(list.NextCursor)
 	for _, n := range list.Notices {
-		card := v.noticeCard(webhooks.GivenUp{Undelivered: n})
-		created, _ := time.Parse(time.RFC3339, n.CreatedAt) // The service wrote it.
-		card.Overdue = v.Now().Sub(created) > webhooks.Overdue
-		if n.RetryAt != "" {
-			card.NextTry = v.momentOf(n.RetryAt)
-		}
-		if v.who.Administers() {
-			card.GiveUp, card.FormKey = v.action("/webhooks/give-up", "id", n.ID, "createdAt", n.CreatedAt), v.formKey()
-		}
-		page.Notices = append(page.Notices, card)
+		page.Notices = append(page.Notices, v.noticeCard(webhooks.GivenUp{Undelivered: n}))
 	}
 	if v.who.Administers() && v.Notices.On() && len(list.Notices) > 0 {
 		page.Retry = v.action("/webhooks/retry")
@@ -101,6 +106,16 @@ func (v *visit) noticeCard(n webhooks.GivenUp) noticeCard {
 	if n.Type == notice.RunFinished || n.Type == notice.RunFlagged {
 		card.Run = v.linkTo(n.Account, "/run", "id", n.Subject)
 	}
+	if n.GivenUpAt != "" {
+		return card
+	}
+	card.Overdue, card.NextTry = v.Now().Sub(card.Created.Time) > webhooks.Overdue, v.momentOf(n.RetryAt)
+	if v.who.Administers() {
+		card.GiveUp, card.FormKey = v.action("/webhooks/give-up", "id", n.ID, "createdAt", n.CreatedAt), v.formKey()
+	}
+	if v.who.Administers() && v.Notices.On() {
+		card.Retry = v.action("/webhooks/retry-one", "id", n.ID, "createdAt", n.CreatedAt)
+	}
 	return card
 }
 
@@ -112,16 +127,38 @@ func (v *visit) retryNotices() error {
 	return err
 }
 
-// giveUpNotice answers with the notice's card. The first decision stands, so sending the form twice changes nothing.
+func (v *visit) retryNotice() error {
+	n, err := v.backlog().Retry(v.ctx(), v.params.Get("id"), v.params.Get("createdAt"), v.who.Name())
+	card := v.noticeCard(n)
+	if card.Done = "It is due now, ahead of the others."; n.GivenUpAt != "" {
+		card.Done, card.Problem = "", "This notice has been given up, and is not tried again."
+	}
+	return v.answerWithCard(card, err)
+}
+
+// giveUpNotice lets the first decision stand, so sending the form twice changes nothing.
 func (v *visit) giveUpNotice() error {
-	decided, err := v.backlog().GiveUp(v.ctx(), v.params.Get("id"), v.params.Get("createdAt"), v.note(), v.who.Name())
-	if err != nil {
+	n, err := v.backlog().GiveUp(v.ctx(), v.params.Get("id"), v.params.Get("createdAt"), v.note(), v.who.Name())
+	card := v.noticeCard(n)
+	if card.Done = "Its tries have ended."; n.By != v.who.Name() || n.Reason != v.note() {
+		card.Done, card.Problem = "", "This notice had already been given up. Your reason was not recorded: "+v.note()
+	}
+	return v.answerWithCard(card, err)
+}
+
+// answerWithCard answers a form of one notice. err is that of the decision.
+func (v *visit) answerWithCard(card noticeCard, err error) error {
+	status := http.StatusOK
+	switch {
+	case webhooks.IsDelivered(err):
+		card = noticeCard{Delivered: true, Done: "The receiver has taken this notice since it was listed, so nothing was changed."}
+		card.ID, card.CreatedAt = v.params.Get("id"), v.params.Get("createdAt")
+		card.Created = v.momentOf(card.CreatedAt)
+	case err != nil:
 		return err
+	case card.Problem != "":
+		status = http.StatusConflict
 	}
-	page, status := noticePage{v.noticeCard(decided), v.relative(v.back("/webhooks"))}, http.StatusOK
-	if page.Card.Saved = decided.By == v.who.Name() && decided.Reason == v.note(); !page.Card.Saved {
-		status, page.Card.Problem = http.StatusConflict, "This notice had already been given up. Your reason was not recorded: "+v.note()
-	}
-	render(v, status, "notice", "Webhooks", page)
+	render(v, status, "notice", "Webhooks", noticePage{card, v.relative(v.back("/webhooks"))})
 	return nil
 }

@@ -8,6 +8,8 @@ import (
 	"net/url"
 	"regexp"
 	"strconv"
+	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -25,14 +27,24 @@ func (s *site) withDeadReceiver() {
 	for i := range 25 {
 		s.upload(markup, event("run-"+strconv.Itoa(i), 1, wire.RunFinished, `{}`))
 	}
-	dead := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusBadGateway) }))
-	defer dead.Close()
-	sender := service.Sender(s.config, webhooks.NewReceiver(dead.URL, func(context.Context) (*webhooks.Signer, error) {
+	s.sendWebhooks(http.StatusBadGateway)
+}
+
+// sendWebhooks sends what is due to a receiver that answers with a status, and returns the number of calls.
+func (s *site) sendWebhooks(status int) int64 {
+	var calls atomic.Int64
+	receiver := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		calls.Add(1)
+		w.WriteHeader(status)
+	}))
+	defer receiver.Close()
+	sender := service.Sender(s.config, webhooks.NewReceiver(receiver.URL, func(context.Context) (*webhooks.Signer, error) {
 		return webhooks.NewSigner("whsec_c2VjcmV0IG9mIHRoZSB0ZXN0cycgcmVjZWl2ZXI=")
 	}))
 	sender.Wait = func(context.Context, time.Duration) error { return nil }
 	_, err := sender.SendDue(s.Context())
 	s.must(err)
+	return calls.Load()
 }
 
 func TestTheWebhooksPageSaysHowToSwitchThemOn(t *testing.T) {
@@ -50,8 +62,7 @@ func TestAnAdminRetriesWebhooksAndGivesOneUp(t *testing.T) {
 	s.lacks(seen, markup, "Retry all now", "Give up")
 
 	submit := func(who session, path, fields string) int {
-		action := regexp.MustCompile(`action="\.(` + path + `[^"]*)"`).FindStringSubmatch(admin.page(http.StatusOK, "/webhooks"))[1]
-		return who.do(form(html.UnescapeString(action), "key="+admin.formKey()+fields)).Code
+		return who.do(form(s.formAction(admin.page(http.StatusOK, "/webhooks"), path), "key="+admin.formKey()+fields)).Code
 	}
 	for _, step := range []struct {
 		who          session
@@ -85,4 +96,60 @@ func TestASecondAdminIsToldThatANoticeWasAlreadyGivenUp(t *testing.T) {
 	s.has(giveUp("obsolete"), "Its tries have ended")
 	s.has(giveUp("obsolete"), "Its tries have ended")
 	s.has(giveUp("a+test"), "obsolete", "Your reason was not recorded: a test")
+}
+
+// formAction returns the address that a page's first form for a path posts to.
+func (s *site) formAction(page, path string) string {
+	s.Helper()
+	match := regexp.MustCompile(`action="\.(` + path + `\?[^"]*)"`).FindStringSubmatch(page)
+	if match == nil {
+		s.Fatalf("no form posts to %s", path)
+	}
+	return html.UnescapeString(match[1])
+}
+
+func TestAnAdminWithNoAccountRetriesAndGivesUpWebhooks(t *testing.T) {
+	s := newSite(t)
+	s.withDeadReceiver()
+	admin := s.as(auth.Admin, "")
+	page := admin.page(http.StatusOK, "/webhooks")
+	fields := "note=obsolete&key=" + regexp.MustCompile(`name="key" value="(\w+)"`).FindStringSubmatch(page)[1]
+	s.has(admin.do(form(s.formAction(page, "/webhooks/give-up"), fields)).Body.String(), "Its tries have ended")
+	s.has(admin.do(form(s.formAction(page, "/webhooks/retry"), fields)).Header().Get("Location"), "../webhooks")
+}
+
+func TestNoticesAreCountedAndFilteredByAccountAndType(t *testing.T) {
+	s := newSite(t)
+	s.withDeadReceiver()
+	s.sell("north", "R-1", "2026-03-10T09:00:00Z", "1")
+	s.upload("acme", event("a", 1, wire.RunFinished, `{}`))
+	for params, want := range map[string]int{"": 27, "only=acme": 2, "type=sale.received": 1, "only=acme&type=run.finished": 1} {
+		page := s.as(auth.Auditor, "").page(http.StatusOK, "/webhooks?"+params)
+		s.has(page, `id="count">`+strconv.Itoa(want)+" notice")
+		if cards := strings.Count(page, `class="card webhook"`); cards != min(want, 25) {
+			t.Errorf("%q lists %d notices", params, cards)
+		}
+	}
+}
+
+func TestOneNoticeIsRetriedAloneAndIsThenSaidToBeDelivered(t *testing.T) {
+	s := newSite(t)
+	s.config.Webhooks.Types = notice.AllTypes()
+	s.handler = service.Handler(s.config)
+	s.upload("acme", event("a", 1, wire.RunFinished, `{}`), event("b", 1, wire.RunFinished, `{}`))
+	s.sendWebhooks(http.StatusBadGateway)
+	admin := s.as(auth.Admin, "acme")
+	page := admin.page(http.StatusOK, "/webhooks")
+	submit := func(path string) string {
+		return admin.do(form(s.formAction(page, path), "note=why&key="+admin.formKey())).Body.String()
+	}
+	s.has(submit("/webhooks/retry-one"), "It is due now")
+	if calls := s.sendWebhooks(http.StatusOK); calls != 1 {
+		t.Errorf("the receiver was called %d times", calls)
+	}
+	for _, path := range []string{"/webhooks/retry-one", "/webhooks/give-up"} {
+		answer := submit(path)
+		s.has(answer, `class="card webhook"`, ">Delivered<")
+		s.lacks(answer, "Retrying")
+	}
 }

@@ -35,6 +35,7 @@ type window struct {
 	more    bool
 	missing gaps
 	running bool
+	ends    otherEnds
 }
 
 // gaps are the ranges of seqs that a run lacks. A summary lists only the first ones.
@@ -57,7 +58,9 @@ func (v *visit) window(run store.Run, pos position, missing gaps) (w window, err
 	} else {
 		w, err = v.readFrom(run, pos.from, pos.at)
 	}
-	w.missing = missing
+	if w.missing = missing; err == nil {
+		w.ends, err = v.findOtherEnds(run, w)
+	}
 	return w, err
 }
 

@@ -30,7 +30,10 @@ async function send(form, submitter, card) {
   const { reply, page } = await fetchPage(form.action, { method: "POST", body });
   const answer = page.getElementById(card.id);
   if (answer) {
-    if (reply.ok) forgetDrafts(card);
+    if (reply.ok) {
+      forgetDrafts(card);
+      document.getElementById("unsaved")?.remove();
+    }
     resolveLinks(answer, reply.url);
     card.replaceWith(answer);
     const message = answer.querySelector(".answer");

@@ -63,7 +63,8 @@ function patchChildren(shown, fresh) {
   const wanted = childrenByKey(fresh);
   const leftOver = new Set([...present].filter(([key]) => !wanted.has(key)).map(([, child]) => child));
   for (const child of leftOver) {
-    if (!isHeld(child)) child.remove();
+    if (isHeld(child)) markGone(child);
+    else child.remove();
   }
   let next = shown.firstElementChild;
   for (const [key, child] of wanted) {
@@ -77,5 +78,19 @@ function patchChildren(shown, fresh) {
       if (child.previousSibling instanceof Text) shown.insertBefore(new Text(" "), next);
       shown.insertBefore(child, next);
     }
+  }
+}
+
+/**
+ * Takes out of a held card what is no longer true now that it has left its list. An element
+ * with data-when-gone becomes a plain badge with that text or, if it has none, is removed.
+ * @param {Element} card
+ */
+function markGone(card) {
+  for (const part of card.querySelectorAll("[data-when-gone]")) {
+    const text = part.getAttribute("data-when-gone");
+    card.setAttribute("data-held", "");
+    if (text) Object.assign(part, { className: "badge", textContent: text });
+    else part.remove();
   }
 }

@@ -1,0 +1,178 @@
+package console
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/counterfoil/counterfoil/shared/catalog/schema"
+	"github.com/counterfoil/counterfoil/shared/rawjson"
+	"github.com/counterfoil/counterfoil/shared/records"
+	"github.com/counterfoil/counterfoil/shared/shop"
+	"github.com/counterfoil/counterfoil/shared/spreadsheet"
+)
+
+const (
+	// maxCellChars keeps the page of the largest receipt within Lambda's reply.
+	maxCellChars = 128
+	// maxListedFields is how many of a record's fields its list has room for.
+	maxListedFields = 6
+	// maxShownFields bounds the facts on a record's page, which also has the whole record.
+	maxShownFields = 60
+)
+
+// kindView is all that the record pages need to know of one kind of record.
+type kindView struct {
+	Kind         records.Kind
+	Noun, Plural string
+	// CountsIn says what a void takes a record out of.
+	CountsIn string
+	// list is the path of its list, under which its other pages are.
+	list string
+
+	// describe fills in the Fields and the Badge of some records.
+	describe func(rows []recordRow) error
+	// addDetails, if set, adds to the page of one record.
+	addDetails func(*recordPage) error
+
+	// idHeading and headings name the columns of its file that depend on the kind, and cells fills the latter.
+	idHeading string
+	headings  []string
+	cells     func(records.Record) []spreadsheet.Cell
+}
+
+// recordField is one thing that a record says: a cell of its list, and a fact on its page.
+type recordField struct {
+	Title string
+	// Class places its cell on a narrow screen. See assets/tills.css.
+	Class string
+	// It has one of these three, or none if the record lacks it.
+	Text   string
+	Figure figure
+	When   moment
+
+	Aside string // Follows the value: a currency, or a product's id.
+	Href  string
+}
+
+// viewOf returns a kind's view, or refuses a kind that is not declared.
+func (v *visit) viewOf(name string) (kindView, error) {
+	kind, err := v.shop().KnownKind(v.ctx(), name)
+	switch {
+	case err != nil:
+		return kindView{}, err
+	case kind == shop.Sale:
+		v.section = "tills"
+		return v.receiptView(), nil
+	case kind == shop.Movement:
+		v.section = "tills"
+		return v.movementView(), nil
+	}
+	v.section = "records"
+	return v.declaredView(kind)
+}
+
+// kind reads the kind that the address names, which is sale by default.
+func (v *visit) kind() (kindView, error) {
+	if name := v.typed("kind"); name != "" {
+		return v.viewOf(name)
+	}
+	return v.viewOf(string(shop.Sale))
+}
+
+// declaredField is a simple member at the top of a record.
+type declaredField struct {
+	name, title string
+	isNumber    bool
+}
+
+// declaredView takes its fields from the kind's schema or, if that names none, from the records themselves.
+func (v *visit) declaredView(kind records.Kind) (kindView, error) {
+	fields, err := v.schemaFields(kind)
+	view := kindView{
+		Kind: kind, Noun: "record", Plural: string(kind) + " records", CountsIn: "any meter", list: recordsPath, idHeading: "local_id",
+		describe: func(rows []recordRow) error {
+			shown := fields
+			if len(shown) == 0 {
+				shown = fieldsIn(rows)
+			}
+			for i := range rows {
+				for _, f := range shown[:min(len(shown), maxShownFields)] {
+					rows[i].Fields = append(rows[i].Fields, f.read(rows[i].JSON))
+				}
+			}
+			return nil
+		},
+		cells: func(r records.Record) (cells []spreadsheet.Cell) {
+			for _, f := range fields {
+				cells = append(cells, cellOf(r.JSON.Get(f.name), f.isNumber))
+			}
+			return append(cells, spreadsheet.Text(string(r.JSON)))
+		},
+	}
+	for _, f := range fields {
+		view.headings = append(view.headings, f.name)
+	}
+	view.headings = append(view.headings, "record")
+	return view, err
+}
+
+func (v *visit) schemaFields(kind records.Kind) (fields []declaredField, err error) {
+	c, err := v.Catalog().Current(v.ctx())
+	if err != nil {
+		return nil, err
+	}
+	s, err := v.Catalog().Schema(v.ctx(), c, string(kind))
+	for _, f := range s.Fields() {
+		if f.Title == f.Name {
+			f.Title = titleOf(f.Name)
+		}
+		fields = append(fields, declaredField{f.Name, f.Title, f.Type == schema.Number || f.Type == schema.Integer})
+	}
+	return fields, err
+}
+
+func titleOf(name string) string { return capitalize(strings.ReplaceAll(name, "_", " ")) }
+
+// fieldsIn lists the simple members of some records, in the order in which they are met.
+func fieldsIn(rows []recordRow) (fields []declaredField) {
+	for _, row := range rows {
+		for key, value := range row.JSON.Members() {
+			name := string(key.Unquoted())
+			isSimple := !value.IsObject() && !value.IsArray() && name != "local_id" && name != "occurred_at"
+			if isSimple && len(fields) < maxShownFields && !slices.ContainsFunc(fields, func(f declaredField) bool { return f.name == name }) {
+				fields = append(fields, declaredField{name: name, title: titleOf(name)})
+			}
+		}
+	}
+	return fields
+}
+
+func (f declaredField) read(record rawjson.Value) recordField {
+	value, shown := record.Get(f.name), recordField{Title: cut(maxUnreadChars, f.title), Class: "labelled detail"}
+	if f.isNumber {
+		shown.Class += " number"
+	}
+	shown.Text = cell(value)
+	return shown
+}
+
+// cell shows a JSON value as it was written, and a string without its quotes.
+func cell(value rawjson.Value) string { return cut(maxCellChars, textOf(value)) }
+
+func textOf(value rawjson.Value) string {
+	text := []byte(value)
+	if value.Absent() {
+		return ""
+	} else if value.IsString() {
+		text = value.Unquoted()
+	}
+	return strings.ToValidUTF8(string(text), "\uFFFD")
+}
+
+// cellOf is a value in a file. A number keeps its minus sign, also where it was sent as text.
+func cellOf(value rawjson.Value, asNumber bool) spreadsheet.Cell {
+	if number := schema.Read(value, schema.Number); number != nil && (asNumber || value.IsNumber()) {
+		return spreadsheet.Decimal(string(number))
+	}
+	return spreadsheet.Text(textOf(value))
+}
