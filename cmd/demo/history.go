@@ -12,7 +12,6 @@ import (
 
 	"github.com/counterfoil/counterfoil/cmd/internal/apiclient"
 	"github.com/counterfoil/counterfoil/shared/request/auth"
-	"github.com/counterfoil/counterfoil/shared/service"
 	"github.com/counterfoil/counterfoil/shared/wire"
 )
 
@@ -24,7 +23,7 @@ var customers = []struct {
 	share   float64
 }{{grocer, 1}, {"harbour-bakery", 0.4}, {"mill-lane-florist", 0.15}}
 
-// fillHistory uploads a year of runs, each month at its own time, and has the janitor settle them.
+// fillHistory uploads a year of runs, each month at its own time.
 func (b *backOffice) fillHistory(ctx context.Context) error {
 	dice, now := newDice(1), time.Now().UTC()
 	for month := range pastMonths + 1 {
@@ -50,11 +49,7 @@ func (b *backOffice) fillHistory(ctx context.Context) error {
 		}
 	}
 	b.pretended.Store(nil)
-	for janitor := service.Janitor(b.config); ; {
-		if report, err := janitor.Pass(ctx, time.Now()); err != nil || !report.More {
-			return err
-		}
-	}
+	return nil
 }
 
 // events returns a whole run that started at a time.

@@ -1,5 +1,5 @@
 // Command demo runs the service beside a made-up grocer's workflow engine,
-// delivery van and tills, which upload to it over bad links. It keeps nothing.
+// delivery van, tills and inspector, which upload to it over bad links. It keeps nothing.
 package main
 
 import (
@@ -91,11 +91,17 @@ func run(ctx context.Context, o options, out io.Writer) error {
 	group, running := errgroup.WithContext(ctx)
 	group.Go(func() error { return office.serve(running, front) })
 	group.Go(func() error {
+		if err := office.applyExamples(running); err != nil {
+			return err
+		}
 		if err := office.fillHistory(running); err != nil {
 			return fmt.Errorf("upload the past year: %w", err)
 		}
 		if err := office.fillShops(running); err != nil {
 			return fmt.Errorf("upload the past weeks' trade: %w", err)
+		}
+		if err := office.tidy(running); err != nil {
+			return fmt.Errorf("settle the past: %w", err)
 		}
 		fmt.Fprintf(out, welcome, d.url, d.tillURL, d.adminToken)
 		return d.play(running, counter)
@@ -116,7 +122,9 @@ func (d *demo) play(ctx context.Context, counter net.Listener) error {
 	defer van.close()
 	idleTill, idleTillErr := d.newDevice("till-2", otherShop, sound, eagerBackoff)
 	defer idleTill.close()
-	if err := errors.Join(engineErr, tillErr, vanErr, idleTillErr); err != nil {
+	tablet, tabletErr := d.newDevice("inspector", shop, sound, eagerBackoff)
+	defer tablet.close()
+	if err := errors.Join(engineErr, tillErr, vanErr, idleTillErr, tabletErr); err != nil {
 		return err
 	}
 	group, ctx := errgroup.WithContext(ctx)
@@ -128,6 +136,8 @@ func (d *demo) play(ctx context.Context, counter net.Listener) error {
 	group.Go(func() error { return d.trade(ctx, till) })
 	group.Go(func() error { return d.followStuckReceipt(ctx, till) })
 	group.Go(func() error { return idleTill.uploader.Run(ctx) })
+	group.Go(func() error { return d.inspect(ctx, tablet) })
+	group.Go(func() error { return d.keepTidy(ctx) })
 	group.Go(func() error {
 		return serve(ctx, counter, syncpage.New(till.box, syncpage.Options{Wake: till.uploader.Wake}))
 	})

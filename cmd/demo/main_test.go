@@ -2,12 +2,12 @@ package main
 
 import (
 	"bufio"
-	"bytes"
 	"context"
 	"encoding/json"
 	"io"
 	"net/http"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -33,7 +33,7 @@ func TestTheDemoShowsAGapCloseAFlagAndAStuckTillUntilItIsMended(t *testing.T) {
 	go func() { in.CloseWithError(run(ctx, options{"127.0.0.1:0", "127.0.0.1:0", 20}, in)) }()
 
 	v := viewer{T: t}
-	awaited := []string{"admin's token", "waits for events", "the gap has closed", "Receipt R-0004-", "A run is flagged", "The till is mended"}
+	awaited := []string{"admin's token", "waits for events", "the gap has closed", "Receipt R-0004-", "A run is flagged", "The till is mended", `parked on the tablet: "celsius"`, "The other inspections"}
 	lines := bufio.NewScanner(out)
 	for lines.Scan() {
 		switch line := lines.Text(); {
@@ -44,6 +44,8 @@ func TestTheDemoShowsAGapCloseAFlagAndAStuckTillUntilItIsMended(t *testing.T) {
 		case strings.Contains(line, "The office sees that"):
 			v.seesStuckTill(true)
 			v.correctReceipt(tempDir)
+		case strings.Contains(line, "The other inspections"):
+			v.seesInspectionsAndMeters()
 		case strings.Contains(line, "The till is mended"):
 			v.seesStuckTill(false)
 		}
@@ -63,18 +65,40 @@ func (v viewer) must(err error) {
 	}
 }
 
+func (v viewer) page(path string) string {
+	request, err := http.NewRequestWithContext(v.Context(), http.MethodGet, v.url+path, nil)
+	v.must(err)
+	request.AddCookie(&http.Cookie{Name: "counterfoil", Value: v.token})
+	reply, err := http.DefaultClient.Do(request)
+	v.must(err)
+	defer reply.Body.Close()
+	page, err := io.ReadAll(reply.Body)
+	if v.must(err); reply.StatusCode != http.StatusOK {
+		v.Errorf("%s answers %s", path, reply.Status)
+	}
+	return string(page)
+}
+
 func (v viewer) seesStuckTill(want bool) {
-	for path, sign := range map[string]string{"/devices": "The date and time cannot be read", "/tills/takings": "unsent, 1 stuck"} {
-		request, err := http.NewRequestWithContext(v.Context(), http.MethodGet, v.url+path, nil)
-		v.must(err)
-		request.AddCookie(&http.Cookie{Name: "counterfoil", Value: v.token})
-		reply, err := http.DefaultClient.Do(request)
-		v.must(err)
-		page, err := io.ReadAll(reply.Body)
-		reply.Body.Close()
-		v.must(err)
-		if reply.StatusCode != http.StatusOK || bytes.Contains(page, []byte(sign)) != want {
+	for path, sign := range map[string]string{"/devices": "The date and time cannot be read", "/tills/takings": " 1 stuck"} {
+		if page := v.page(path); strings.Contains(page, sign) != want {
 			v.Errorf("%s should show a stuck till: %t. It is:\n%s", path, want, page)
+		}
+	}
+}
+
+func (v viewer) seesInspectionsAndMeters() {
+	if listed := strings.Count(v.page("/records?kind=inspection"), "<bdi>I-"); listed != pastInspections-1 {
+		v.Errorf("%d inspections are listed", listed)
+	}
+	meters := regexp.MustCompile(`name=([a-z-]+)"`).FindAllStringSubmatch(v.page("/meters"), -1)
+	if len(meters) == 0 {
+		v.Error("no meter is listed")
+	}
+	for _, meter := range meters {
+		page := v.page("/meter?window=month&from=&name=" + meter[1])
+		if !strings.Contains(page, `class="series-0"`) || strings.Contains(page, `id="skipped"`) || strings.Contains(page, `id="partial"`) {
+			v.Errorf("the meter %s lacks rows:\n%s", meter[1], page)
 		}
 	}
 }

@@ -4,22 +4,12 @@ import (
 	"context"
 	"slices"
 
-	"github.com/counterfoil/counterfoil/outbox"
-	"github.com/counterfoil/counterfoil/outbox/policy"
 	"github.com/counterfoil/counterfoil/shared/devices"
 )
 
 // followStuckReceipt says when the office can see that the till is stuck, and when it can see it mended.
 func (d *demo) followStuckReceipt(ctx context.Context, till *device) error {
-	var receipt outbox.Row
-	err := d.await(ctx, func() (bool, error) {
-		stuck, err := till.box.List(ctx, outbox.Filter{State: outbox.Stuck})
-		i := slices.IndexFunc(stuck, func(row outbox.Row) bool { return row.Detail == policy.Rejected })
-		if i >= 0 {
-			receipt = stuck[i]
-		}
-		return i >= 0, err
-	})
+	receipt, err := d.awaitRejection(ctx, till)
 	if err != nil {
 		return err
 	}

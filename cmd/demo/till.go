@@ -23,11 +23,16 @@ var shelves = []struct {
 	{"PAS-50", "Spaghetti, 500 g", 145}, {"TEA-80", "Breakfast tea, 80 bags", 330}, {"HON-34", "Wildflower honey, 340 g", 610},
 }
 
+// paymentMethods has each as often as it is used.
+var paymentMethods = []string{"card", "card", "card", "card", "card", "cash", "cash", "phone", "phone", "voucher"}
+
 type receipt struct {
 	LocalID    string `json:"local_id"`
 	OccurredAt string `json:"occurred_at"`
 	Total      string `json:"total"`
 	Currency   string `json:"currency"`
+	Payment    string `json:"payment_method"`
+	Cashier    string `json:"cashier"`
 	Lines      []line `json:"lines"`
 }
 
@@ -74,6 +79,7 @@ func sell(ctx context.Context, box *outbox.Outbox, dice *rand.Rand, n int) error
 // ringUp returns the receipt for a random basket, and a movement for each of its lines.
 func ringUp(dice *rand.Rand, number string, at time.Time, isRefund bool) (sale receipt, movements []movement) {
 	sale = receipt{LocalID: outbox.NewLocalID("R-" + number), OccurredAt: wire.FormatTime(at), Currency: "EUR"}
+	sale.Payment, sale.Cashier = paymentMethods[dice.IntN(len(paymentMethods))], fmt.Sprintf("staff-%d", 1+dice.IntN(3))
 	sign, reason, cents := 1, "sale", 0
 	if isRefund {
 		sign, reason = -1, "return"
@@ -82,7 +88,7 @@ func ringUp(dice *rand.Rand, number string, at time.Time, isRefund bool) (sale r
 		product, quantity := shelves[shelf], sign*(1+dice.IntN(3))
 		cents += quantity * product.cents
 		sale.Lines = append(sale.Lines, line{product.id, product.name, quantity, money(product.cents)})
-		movements = append(movements, movement{outbox.NewLocalID(fmt.Sprintf("M-%s-%d", number, i+1)), sale.OccurredAt, product.id, -quantity, reason})
+		movements = append(movements, movement{fmt.Sprintf("%s-%d", sale.LocalID, i+1), sale.OccurredAt, product.id, -quantity, reason})
 	}
 	sale.Total = money(cents)
 	return sale, movements

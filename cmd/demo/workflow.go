@@ -26,18 +26,23 @@ type workflow struct {
 	steps []step
 }
 
-const deniedHost = "paste.example"
+const (
+	deniedHost = "paste.example"
+	// llm is the kind of step that spends tokens. Its target is the model.
+	llm = "llm"
+)
 
 var (
 	restock = workflow{"restock", 2, []step{
 		{"count-shelves", "query", "", 500, `{"lowItems":%d}`, "", 0},
 		{"fetch-prices", "http", "wholesale.example/prices", 1100, `{"status":200,"prices":%d}`, "503 Service Unavailable", 0.2},
-		{"draft-order", "script", "", 300, `{"lines":%d,"currency":"EUR"}`, "", 0},
-		{"pay", "http", "bank.example/charges", 1400, `{"charge":"ch_40%d"}`, "card declined: the daily limit is reached", 0.45},
+		{"draft-order", llm, "large", 300, `{"lines":%d,"currency":"EUR"}`, "", 0},
+		{"pay", "http", "bank.example/charges", 1400, `{"paymentamount":"1%d.50"}`, "card declined: the daily limit is reached", 0.45},
 		{"notify-supplier", "email", "orders@wholesale.example", 600, `{"bytes":12%d}`, "", 0},
 	}}
 	invoices = workflow{"send-invoices", 2, []step{
 		{"find-unbilled", "query", "", 400, `{"customers":%d}`, "", 0},
+		{"write-reminders", llm, "small", 700, `{"reminders":%d}`, "", 0},
 		{"render-pdfs", "script", "", 1800, `{"pages":%d}`, "", 0},
 		{"send", "email", "mail.example", 900, `{"sent":%d}`, "421 too many connections", 0.25},
 	}}
@@ -73,9 +78,12 @@ type beat struct {
 
 type stepPayload struct {
 	outbox.Node
-	Attempt int             `json:"attempt"`
-	Output  json.RawMessage `json:"output,omitempty"`
-	Error   string          `json:"error,omitempty"`
+	Attempt    int             `json:"attempt"`
+	DurationMs int64           `json:"durationMs,omitempty"`
+	Model      string          `json:"model,omitempty"`
+	Tokens     int             `json:"tokens,omitempty"`
+	Output     json.RawMessage `json:"output,omitempty"`
+	Error      string          `json:"error,omitempty"`
 }
 
 // execute works out how one run goes.
@@ -96,6 +104,9 @@ func (s step) try(dice *rand.Rand, most int) (beats []beat) {
 		payload := stepPayload{Node: outbox.Node{ID: s.id, Type: s.kind, Target: s.target}, Attempt: attempt}
 		beats = append(beats, beat{10 * time.Millisecond, wire.NodeStarted, encode(payload)})
 		took := time.Duration(s.millis/2+dice.IntN(s.millis)) * time.Millisecond
+		if payload.DurationMs = took.Milliseconds(); s.kind == llm {
+			payload.Model, payload.Tokens = s.target, 3*int(payload.DurationMs)
+		}
 		if dice.Float64() >= s.faultShare {
 			payload.Output = fmt.Appendf(nil, s.output, 10+dice.IntN(40))
 			return append(beats, beat{took, wire.NodeFinished, encode(payload)})

@@ -152,7 +152,7 @@ func (p plot) fill(col *column, legend []string) {
 		if exact.Sign() == 0 {
 			continue
 		}
-		value, _ := strconv.ParseFloat(exact.String(), 64) // It is a decimal number.
+		value := approximately(exact)
 		part := columnPart{Colour: colour, Left: col.Left, Width: col.Width, low: below + min(value, 0), high: below}
 		if value > 0 {
 			part.low, part.high = above, above+value
@@ -189,4 +189,10 @@ func (c *chart) scale() {
 			part.Top, part.Height = grid.top(part.high), grid.top(part.low)-grid.top(part.high)
 		}
 	}
+}
+
+// approximately is for drawing, and never for a figure that is shown.
+func approximately(a amount.Amount) float64 {
+	value, _ := strconv.ParseFloat(a.String(), 64) // It is a decimal number.
+	return value
 }

@@ -57,6 +57,9 @@ var routes = []route{
 
 	{"GET /usage", "usage", read, (*visit).usagePage},
 	{"GET /usage.csv", "usage", read, (*visit).usageCSV},
+	{"GET /meters", "meters", signedIn, (*visit).metersPage},
+	{"GET /meter", "meters", signedIn, (*visit).meterPage},
+	{"GET /meter.csv", "meters", signedIn, (*visit).meterCSV},
 	{"GET /accounts", "accounts", audit, (*visit).accountsPage},
 	{"GET /accounts.csv", "accounts", audit, (*visit).accountsCSV},
 

@@ -111,6 +111,8 @@ var wordsByCode = map[string]string{
 	"invalid_total":         "The receipt’s total is missing or not a number.",
 	"invalid_quantity":      "The quantity is missing or not a number.",
 	"invalid_reason":        "The reason for moving stock is not a known one.",
+	wire.CodeUnknownKind:    "Their kind of record is not declared. They go by themselves once an admin has declared it.",
+	"invalid_record":        "A field breaks the schema of their kind. The device’s sync page names it.",
 	"damaged_row":           "Damaged in the device’s storage.",
 }
 

@@ -11,15 +11,21 @@ import (
 	"github.com/counterfoil/counterfoil/shared/wire"
 )
 
-// passUntil moves the service's clock on, and lets the janitor do all that is due by then.
-func (s *site) passUntil(now time.Time) {
+// passOnce moves the service's clock on, and makes one pass of the janitor. It reports whether more is due.
+func (s *site) passOnce(now time.Time) bool {
 	s.Helper()
 	s.config.Now, s.config.Lag = func() time.Time { return now }, janitor.LocalLag
 	s.handler = service.Handler(s.config)
-	for upkeep, more := service.Janitor(s.config), true; more; {
-		report, err := upkeep.Pass(s.Context(), now)
-		s.must(err)
-		more = report.More
+	report, err := service.Janitor(s.config).Pass(s.Context(), now)
+	s.must(err)
+	return report.More
+}
+
+// passUntil lets the janitor do all that is due by some time.
+func (s *site) passUntil(now time.Time) {
+	s.Helper()
+	for more := true; more; {
+		more = s.passOnce(now)
 	}
 }
 

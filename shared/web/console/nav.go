@@ -11,6 +11,7 @@ type section struct {
 var sections = []section{
 	{"runs", "/", auth.Read},
 	{"usage", "/usage", auth.Read},
+	{"meters", metersPath, auth.Read},
 	{"tills", takingsPath, auth.Read},
 	{"records", recordsPath, auth.Read},
 	{"devices", "/devices", auth.Read},

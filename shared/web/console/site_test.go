@@ -118,10 +118,14 @@ func (s *site) fillWithMarkup() (pages []string) {
 	s.upload(markup, event("x", 1, wire.RunStarted, fields), event("x", 2, wire.NodeStarted, fields), event("x", 3, wire.NodeFailed, fields),
 		event("x", 4, markup[:64], fields), event("x", 5, wire.RunFinished, fmt.Sprintf(`{"status":%q}`, "failed "+markup)))
 	text := url.QueryEscape(markup)
+	s.api(markup, http.MethodPut, "/v1/kinds/note", fmt.Sprintf(`{"schema":{"properties":{"currency":{"type":"string","title":%q}}}}`, markup))
+	s.api(markup, http.MethodPut, "/v1/meters/sold", fmt.Sprintf(
+		`{"source":"sale","where":{"currency":%q},"aggregate":"sum","value":"total","by":["product_id","currency"]}`, markup))
 	record := fmt.Sprintf(`{"local_id":%[1]q,"occurred_at":0,"total":1,"currency":%[1]q,"product_id":%[1]q,"quantity":1,"reason":"sale",`+
 		`"lines":[{"product_id":%[1]q,"name":%[1]q,"quantity":%[1]q,"unit_price":%[1]q}]}`, markup)
 	s.api(markup, http.MethodPost, wire.SalesPath+"?branch="+text, record)
 	s.api(markup, http.MethodPost, wire.MovementsPath+"?branch="+text, `{"movements":[`+record+`]}`)
+	s.api(markup, http.MethodPost, wire.RecordsPath+"?kind=note&branch="+text, `{"records":[`+record+`]}`)
 	s.api(markup, http.MethodPost, wire.DeviceReportPath+"?branch="+text, fmt.Sprintf(`{"deviceId":"till","name":%q,"pending":1,"stuck":0}`, markup))
 	s.api(markup, http.MethodPost, "/v1/stock-movements:void?branch="+text, fmt.Sprintf(`{"local_id":%[1]q,"note":%[1]q}`, markup))
 	s.api(markup, http.MethodPost, "/v1/review:decide", fmt.Sprintf(`{"runId":"x","rule":"denied_target","decision":"confirmed","note":%q}`, markup))
@@ -129,6 +133,7 @@ func (s *site) fillWithMarkup() (pages []string) {
 		"/", "/?workflow=" + text, "/run?id=x&at=3", "/usage", "/accounts", "/review?state=all&only=" + text, "/tills", "/tills?kind=stock-movement",
 		"/tills/takings?from=1970-01-01&to=1970-01-01", "/tills/stock?search=" + text, "/tills?kind=stock-movement&product=" + text,
 		"/tills/void?branch=" + text + "&id=" + text, "/review/flag?id=x&rule=denied_target",
+		"/records", "/records/void?kind=note&branch=" + text + "&id=" + text, "/meters", "/meter?name=sold&from=&accounts=all",
 		"/tills/record?branch=" + text + "&id=" + text, "/tills/record?kind=stock-movement&branch=" + text + "&id=" + text,
 	}
 }
