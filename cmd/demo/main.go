@@ -114,11 +114,11 @@ func run(ctx context.Context, o options, out io.Writer) error {
 
 // play runs the devices side by side, until one of them fails.
 func (d *demo) play(ctx context.Context, counter net.Listener) error {
-	engine, engineErr := d.newDevice("engine", shop, flaky, eagerBackoff)
+	engine, engineErr := d.newDevice("engine", "", flaky, eagerBackoff)
 	defer engine.close()
 	till, tillErr := d.newDevice(tillName, shop, flaky, eagerBackoff)
 	defer till.close()
-	van, vanErr := d.newDevice("van", shop, sound, patientBackoff)
+	van, vanErr := d.newDevice("van", "", sound, patientBackoff)
 	defer van.close()
 	idleTill, idleTillErr := d.newDevice("till-2", otherShop, sound, eagerBackoff)
 	defer idleTill.close()

@@ -9,7 +9,6 @@ import (
 	"github.com/chromedp/chromedp/kb"
 
 	"github.com/counterfoil/counterfoil/shared/request/auth"
-	"github.com/counterfoil/counterfoil/tools/browsertest"
 )
 
 func TestGivingANoticeUpKeepsThePlaceAndSaysSo(t *testing.T) {
@@ -33,7 +32,10 @@ func TestANoticeThatIsDeliveredWhileItsCardIsInUseStopsSayingRetrying(t *testing
 	const card = ".webhook:first-of-type "
 	tab.Click(card + ".choices button")
 	tab.WaitText(card+".answer", "It is due now")
-	tab.Screenshot("console-webhooks", 1280, 800, browsertest.Light)
+	s.sendWebhooks(http.StatusBadGateway)
+	tab.WaitText(card, "2 failed attempts")
+	tab.Click(card + ".choices button")
+	tab.WaitText(card+".answer", "It is due now")
 	s.sendWebhooks(http.StatusOK)
 	tab.WaitText(card+".badge", "No longer waiting")
 	tab.Wait(`!document.querySelector(".webhook:first-of-type form")`)

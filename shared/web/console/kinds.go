@@ -52,6 +52,8 @@ type recordField struct {
 
 	Aside string // Follows the value: a currency, or a product's id.
 	Href  string
+	// ListOnly leaves it off the record's own page, which says the same in another place.
+	ListOnly bool
 }
 
 // viewOf returns a kind's view, or refuses a kind that is not declared.

@@ -73,6 +73,8 @@ func (v *visit) meterPage() error {
 	for _, days := range presetDates(form.today) {
 		preset(days.name, days.first(), days.last())
 	}
+	recent := form.recentDays()
+	preset(plural(defaultMeterDays, "day"), recent.first(), recent.last())
 	preset("All time", "", "")
 	return renderFiltered(v, "meter", "Meter "+form.Meter.Name, &page, v.addFigures(&page))
 }

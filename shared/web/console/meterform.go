@@ -74,7 +74,7 @@ func (v *visit) meterForm() (form meterForm, err error) {
 		form.today = days.Day(v.Now())
 	}
 	if !v.params.Has("from") && !v.params.Has("to") {
-		recent := dates{form.today, form.today}.widenedTo(defaultMeterDays)
+		recent := form.recentDays()
 		q.From, q.To = recent.first(), recent.last()
 	}
 	form.Question, form.From, form.To = q, q.From, q.To
@@ -85,6 +85,8 @@ func (v *visit) meterForm() (form meterForm, err error) {
 	}
 	return form, nil
 }
+
+func (f meterForm) recentDays() dates { return dates{f.today, f.today}.widenedTo(defaultMeterDays) }
 
 // Chosen lists the paths that the form groups by.
 func (f meterForm) Chosen() []meter.Path {

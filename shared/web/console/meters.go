@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/counterfoil/counterfoil/shared/meter"
+	"github.com/counterfoil/counterfoil/shared/rawjson"
 )
 
 const (
@@ -65,7 +66,7 @@ func meterInWords(d meter.Definition) string {
 	}
 	joint := " where"
 	for _, path := range slices.Sorted(maps.Keys(d.Where)) {
-		words, joint = fmt.Sprintf("%s%s %s is %s", words, joint, path, cut(maxCellChars, string(d.Where[path]))), " and"
+		words, joint = fmt.Sprintf("%s%s %s is %s", words, joint, path, conditionInWords(rawjson.Value(d.Where[path]))), " and"
 	}
 	if len(d.By) > 0 {
 		words += ", by " + joinPaths(d.By, ", ")
@@ -73,7 +74,22 @@ func meterInWords(d meter.Definition) string {
 	if d.Time == meter.Received {
 		words += ", dated by arrival"
 	}
+	if d.Aggregate == meter.Percentiles {
+		words += ". Percentiles are within 1%"
+	}
 	return words + "."
+}
+
+func conditionInWords(wanted rawjson.Value) string {
+	values := []rawjson.Value{wanted}
+	if wanted.IsArray() {
+		values = slices.Collect(wanted.Elements())
+	}
+	words := make([]string, len(values))
+	for i, value := range values {
+		words[i] = cmp.Or(textOf(value), string(value))
+	}
+	return cut(maxCellChars, strings.Join(words, " or "))
 }
 
 func joinPaths(paths []meter.Path, separator string) string {

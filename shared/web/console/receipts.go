@@ -32,12 +32,12 @@ func describeReceipts(rows []recordRow) error {
 	for i := range rows {
 		row := &rows[i]
 		facts, _ := shop.SaleFacts(row.JSON) // Only a record without JSON has none.
-		lines := recordField{Title: "Lines", Class: "number wide"}
+		lines := recordField{Title: "Lines", Class: "number wide", ListOnly: true}
 		if n := countLines(row.JSON); n > 0 {
 			lines.Text = count(n)
 		}
 		total := recordField{Title: "Total", Class: "number amount", Figure: figureOf(facts.Amount, currency(facts.Currency).money), Aside: facts.Currency}
-		row.Fields = []recordField{{Title: "Received", Class: "wide", When: row.Received}, lines, total}
+		row.Fields = []recordField{{Title: "Received", Class: "wide", When: row.Received, ListOnly: true}, lines, total}
 		if row.Badge = unreadBadge(total.Figure); total.Figure.Negative {
 			row.Badge = badge{Label: "Refund"}
 		}

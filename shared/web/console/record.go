@@ -61,7 +61,7 @@ func (v *visit) describeRecord(view kindView, r listedRecord, list string) (reco
 		Excerpt: excerptOf(r.JSON, v.recordLink(view, r, "/record.json", list)),
 	}
 	page.Href = v.recordLink(view, r, "/record", list)
-	page.Fields = slices.DeleteFunc(page.Fields, func(f recordField) bool { return f.When == page.Received || r.JSON == nil })
+	page.Fields = slices.DeleteFunc(page.Fields, func(f recordField) bool { return f.ListOnly || r.JSON == nil })
 	if list != "" {
 		page.Back = v.relative(list)
 	}

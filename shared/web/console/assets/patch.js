@@ -40,6 +40,7 @@ function hasOwnText(element) {
  * @param {Element} fresh
  */
 export function patch(shown, fresh) {
+  if (shown.getAttribute("data-version") !== fresh.getAttribute("data-version")) shown.removeAttribute("data-held"); // Its answer is out of date.
   if (isHeld(shown) || shown.isEqualNode(fresh)) return;
   for (const name of shown.getAttributeNames()) {
     if (!fresh.hasAttribute(name)) shown.removeAttribute(name);
