@@ -34,9 +34,9 @@ func TestAReceiptIsFoundByItsPrintedNumberInAnyCaseBranchOrDay(t *testing.T) {
 	s.sell("south", "R-0007-ZZZZ", "2026-03-02T09:00:00Z", "1")
 	owner := s.as(auth.Owner, "acme")
 	for typed, want := range map[string]string{
-		"R-0007": "[R-0007-K3QF7ZP2M6XW4HTB R-0007-ZZZZ]", " c536379 ": "[C536379]", "INV-é7": "[Inv-É7 inv-é70]", "R-9": "[]",
+		"R-0007": "[R-0007-K3QF7ZP2M6XW4HTB R-0007-ZZZZ]", "c536379": "[C536379]", "INV-é7": "[Inv-É7 inv-é70]", "R-9": "[]",
 	} {
-		if got := fmt.Sprint(owner.idsIn("/tills?from=2026-03-10&id=" + url.QueryEscape(typed))); got != want {
+		if got := fmt.Sprint(owner.idsIn("/tills?from=2026-03-10&id=" + url.QueryEscape(" "+typed+" "))); got != want {
 			t.Errorf("%q finds %s, want %s", typed, got, want)
 		}
 	}
