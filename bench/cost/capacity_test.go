@@ -59,7 +59,7 @@ func TestTheMeterAgreesWithDynamoDBLocal(t *testing.T) {
 	large := workload.NewSource(2)
 	large.PayloadBytes = 20_000
 	events := append(workload.NewSource(1).Runs(3, 150), large.Runs(1, 40)...)
-	deploy(t, design.Counterfoil, m, fakeaws.New(), cfg, table).bill(t, workload.Workload{Events: events, PerRequest: 100})
+	deploy(design.Counterfoil, m, fakeaws.New(), cfg, table).bill(t, workload.Workload{Events: events, PerRequest: 100})
 	if len(compared) != 3 {
 		t.Errorf("only these calls were compared: %v", compared)
 	}

@@ -16,17 +16,18 @@ import (
 	"github.com/klauspost/compress/gzip"
 
 	"github.com/counterfoil/counterfoil/bench/design"
-	"github.com/counterfoil/counterfoil/bench/device"
 	"github.com/counterfoil/counterfoil/bench/fakeaws"
 	"github.com/counterfoil/counterfoil/bench/meter"
 	"github.com/counterfoil/counterfoil/bench/process"
 	"github.com/counterfoil/counterfoil/bench/workload"
 	"github.com/counterfoil/counterfoil/shared/aws/bucket"
 	"github.com/counterfoil/counterfoil/shared/aws/dynamo"
-	till "github.com/counterfoil/counterfoil/shared/records"
+	"github.com/counterfoil/counterfoil/shared/janitor"
 	"github.com/counterfoil/counterfoil/shared/runs/usage"
-	"github.com/counterfoil/counterfoil/shared/runs/views"
+	"github.com/counterfoil/counterfoil/shared/service"
+	"github.com/counterfoil/counterfoil/shared/store"
 	"github.com/counterfoil/counterfoil/shared/store/codec"
+	"github.com/counterfoil/counterfoil/shared/store/memstore"
 )
 
 const (
@@ -78,11 +79,19 @@ type deployment struct {
 
 func deployOnFake(t *testing.T, d design.Design) *deployment {
 	fake := fakeaws.New()
-	return deploy(t, d, &meter.Meter{Peek: fake.Peek}, fake, fake.Config(), "table")
+	dep := deploy(d, &meter.Meter{Peek: fake.Peek}, fake, fake.Config(), "table")
+	dep.settle(t, fake.Table())
+	return dep
+}
+
+// settle does the janitor's work on a table that passes no meter. A stack scans its table once at first, and once for each change to the catalog.
+func (d *deployment) settle(t *testing.T, unmetered store.Table) {
+	_, err := service.Janitor(service.Config{Table: unmetered, Archive: memstore.NewArchive(), Now: d.cloud.Now}).Run(t.Context(), janitor.Task{})
+	process.Check(t, err)
 }
 
 // deploy takes the queue and the bucket from fake, and the table from wherever tables leads.
-func deploy(t *testing.T, d design.Design, m *meter.Meter, fake *fakeaws.Cloud, tables aws.Config, table string) *deployment {
+func deploy(d design.Design, m *meter.Meter, fake *fakeaws.Cloud, tables aws.Config, table string) *deployment {
 	metered := func(cfg aws.Config) aws.Config {
 		cfg.APIOptions = append(slices.Clone(cfg.APIOptions), m.Install)
 		return cfg
@@ -96,9 +105,6 @@ func deploy(t *testing.T, d design.Design, m *meter.Meter, fake *fakeaws.Cloud, 
 		Now:     func() time.Time { return dep.now },
 	}
 	dep.Functions = d(dep.cloud)
-	// The scans for an earlier release's till records count as done, since a stack makes them only once.
-	unmetered := tillStore(dynamo.New(dynamodb.NewFromConfig(tables), table))
-	process.Check(t, unmetered.SaveProgress(t.Context(), till.Progress{Counted: dep.now.UnixMilli(), Rules: till.CountingRules}))
 	return dep
 }
 
@@ -170,14 +176,10 @@ func (d *deployment) take(t *testing.T) meter.Usage {
 }
 
 func (d *deployment) checkUsage(t *testing.T, want int) {
-	tally, err := views.ReadUsage(t.Context(), d.cloud.Table, 0, device.Account, "0000", "9999")
+	counted, err := d.Counted(t.Context())
 	process.Check(t, err)
 	d.take(t)
-	counted := map[usage.Basis]int{}
-	for cell, totals := range tally {
-		counted[cell.Basis()] += int(totals.Events)
-	}
-	if counted[usage.Occurred] != want || counted[usage.Received] != want {
+	if counted[usage.Occurred] != int64(want) || counted[usage.Received] != int64(want) {
 		t.Fatalf("usage counts %v events of %d", counted, want)
 	}
 }

@@ -14,9 +14,8 @@ import (
 	"github.com/counterfoil/counterfoil/bench/process"
 	"github.com/counterfoil/counterfoil/bench/workload"
 	"github.com/counterfoil/counterfoil/shared/deps"
-	till "github.com/counterfoil/counterfoil/shared/records"
-	"github.com/counterfoil/counterfoil/shared/request/decode"
 	"github.com/counterfoil/counterfoil/shared/service"
+	"github.com/counterfoil/counterfoil/shared/shop"
 	"github.com/counterfoil/counterfoil/shared/store"
 	"github.com/counterfoil/counterfoil/shared/wire"
 )
@@ -70,16 +69,12 @@ func MeasureTills(t *testing.T, tills design.TillDesign, w TillWorkload) (bill T
 	return bill
 }
 
-func tillStore(table store.Table) till.Store {
-	return till.Store{Deps: deps.Deps{Table: table, Concurrency: 1}.WithDefaults()}
-}
-
 func putProducts(t *testing.T, table store.Table) {
-	products := make([]decode.Product, workload.ShopProducts)
+	products := make([]shop.Product, workload.ShopProducts)
 	for i := range products {
-		products[i] = decode.Product{ID: workload.ProductID(i), Name: "Product " + workload.ProductID(i)}
+		products[i] = shop.Product{ID: workload.ProductID(i), Name: "Product " + workload.ProductID(i)}
 	}
-	process.Check(t, tillStore(table).PutProducts(t.Context(), device.Account, products))
+	process.Check(t, shop.New(deps.Deps{Table: table, Concurrency: 1}.WithDefaults()).PutProducts(t.Context(), device.Account, products))
 }
 
 // FigureReads is what it takes to read the shop's figures.

@@ -15,7 +15,11 @@ import (
 
 	"github.com/counterfoil/counterfoil/bench/device"
 	"github.com/counterfoil/counterfoil/shared/aws/fifo"
+	"github.com/counterfoil/counterfoil/shared/catalog"
+	"github.com/counterfoil/counterfoil/shared/event"
 	"github.com/counterfoil/counterfoil/shared/janitor"
+	"github.com/counterfoil/counterfoil/shared/runs/usage"
+	"github.com/counterfoil/counterfoil/shared/runs/views"
 	"github.com/counterfoil/counterfoil/shared/service"
 	"github.com/counterfoil/counterfoil/shared/store"
 )
@@ -33,10 +37,12 @@ type Cloud struct {
 	Now     func() time.Time
 }
 
-// Functions are a deployed design. None keeps anything between calls, so every cache is cold.
+// Functions are a deployed design.
 type Functions struct {
-	Upload  func(ctx context.Context, body []byte) error // Nil means that every event is stored.
-	Derive  func(ctx context.Context, batch []events.SQSMessage) error
+	Upload func(ctx context.Context, body []byte) error // Nil means that every event is stored.
+	Derive func(ctx context.Context, batch []events.SQSMessage) error
+	// Counted returns how many events its usage has, by each basis.
+	Counted func(ctx context.Context) (map[usage.Basis]int64, error)
 	Janitor *janitor.Janitor // Nil if the design has none.
 	API     http.Handler     // Every route. Only the product has it.
 }
@@ -59,7 +65,7 @@ func With(change func(*service.Config)) Design {
 func config(cloud Cloud) service.Config {
 	return service.Config{
 		Table: cloud.Table, Archive: cloud.Archive, Waker: fifo.NewWaker(cloud.Queue, queueURL), Now: cloud.Now,
-		Verifier: device.Verifier(), Retention: janitor.Retention{Hot: HotPeriod},
+		Verifier: device.Verifier(), Retention: janitor.Retention{Hot: HotPeriod}, CatalogLife: catalog.CloudLife,
 	}
 }
 
@@ -74,6 +80,16 @@ func assemble(cfg service.Config) Functions {
 				return fmt.Errorf("derive failed %d messages", n)
 			}
 			return err
+		},
+		Counted: func(ctx context.Context) (map[usage.Basis]int64, error) {
+			tallies, err := views.ReadUsage(ctx, service.Janitor(cfg).Deps, 0, time.Time{}, time.UnixMilli(event.MaxMillis), device.Account)
+			counted := map[usage.Basis]int64{}
+			for _, tally := range tallies {
+				for cell, totals := range tally {
+					counted[cell.Basis()] += totals.Events
+				}
+			}
+			return counted, err
 		},
 		Janitor: service.Janitor(cfg), API: uploads,
 	}

@@ -11,6 +11,7 @@ import (
 	"hash/crc32"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/aws/aws-lambda-go/events"
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
@@ -53,7 +54,9 @@ type itemized struct {
 	compress         bool
 }
 
-func (d itemized) functions() Functions { return Functions{Upload: d.upload, Derive: d.derive} }
+func (d itemized) functions() Functions {
+	return Functions{Upload: d.upload, Derive: d.derive, Counted: d.counted}
+}
 
 // each has Counterfoil's bound on calls in flight.
 func each(n int, do func(i int) error) error {
@@ -187,8 +190,31 @@ func (d itemized) apply(ctx context.Context, m news) error {
 		return nil
 	}
 	run.Flags = run.State.Flags(rules)
-	shard := int(crc32.ChecksumIEEE([]byte(m.Run.ID)) % views.CounterShards)
-	tx := store.Tx{Adds: views.Adds(0, m.Run.Account, shard, delta)}
+	counts := store.Counts{}
+	for cell, totals := range delta {
+		counts[string(cell)+"r"], counts[string(cell)+"e"], counts[string(cell)+"s"] = totals.Runs, totals.Events, totals.Steps
+	}
+	shard := fmt.Sprint(crc32.ChecksumIEEE([]byte(m.Run.ID)) % counterShards)
+	tx := store.Tx{Adds: []store.Add{{Key: store.Key{Partition: usagePartition, Sort: shard}, Counts: counts}}}
 	run.AddTo(&tx)
 	return d.Table.Transact(ctx, tx)
+}
+
+// Its usage is counters, which are added to without a read.
+const (
+	usagePartition = "usage"
+	counterShards  = 16
+)
+
+func (d itemized) counted(ctx context.Context) (map[usage.Basis]int64, error) {
+	page, err := d.Table.Query(ctx, store.Range{Partition: usagePartition})
+	counted := map[usage.Basis]int64{}
+	for _, item := range page.Items {
+		for name, n := range item.Counts {
+			if cell, isEvents := strings.CutSuffix(name, "e"); isEvents {
+				counted[usage.Cell(cell).Basis()] += n
+			}
+		}
+	}
+	return counted, err
 }

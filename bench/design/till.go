@@ -11,11 +11,13 @@ import (
 	"time"
 
 	"github.com/counterfoil/counterfoil/bench/device"
+	"github.com/counterfoil/counterfoil/shared/catalog"
 	"github.com/counterfoil/counterfoil/shared/deps"
 	"github.com/counterfoil/counterfoil/shared/meter/amount"
 	"github.com/counterfoil/counterfoil/shared/rawjson"
 	"github.com/counterfoil/counterfoil/shared/request/decode"
 	"github.com/counterfoil/counterfoil/shared/service"
+	"github.com/counterfoil/counterfoil/shared/shop"
 	"github.com/counterfoil/counterfoil/shared/store"
 	"github.com/counterfoil/counterfoil/shared/store/codec"
 	"github.com/counterfoil/counterfoil/shared/wire"
@@ -29,7 +31,7 @@ type TillDesign func(Cloud) Push
 
 // CounterfoilTills is the product.
 func CounterfoilTills(cloud Cloud) Push {
-	uploads := service.Uploads(service.Config{Table: cloud.Table, Now: cloud.Now, Verifier: device.Verifier()})
+	uploads := service.Uploads(service.Config{Table: cloud.Table, Now: cloud.Now, Verifier: device.Verifier(), CatalogLife: catalog.CloudLife})
 	return func(ctx context.Context, path string, body []byte) error {
 		reply := httptest.NewRecorder()
 		uploads.ServeHTTP(reply, device.Request(ctx, http.MethodPost, path, bytes.NewReader(body)))
@@ -49,9 +51,9 @@ func CounterfoilTills(cloud Cloud) Push {
 func TransactionEach(cloud Cloud) Push {
 	d := deps.Deps{Table: cloud.Table}.WithDefaults()
 	return func(ctx context.Context, path string, body []byte) error {
-		decodeBody, readFacts := decode.Sales, decode.SaleFacts
+		decodeBody, readFacts := shop.DecodeSales, shop.SaleFacts
 		if path == wire.MovementsPath {
-			decodeBody, readFacts = decode.Movements, decode.MovementFacts
+			decodeBody, readFacts = shop.DecodeMovements, shop.MovementFacts
 		}
 		records, _, err := decode.Upload(body, decodeBody)
 		if err == nil && path == wire.MovementsPath {
@@ -74,7 +76,7 @@ func TransactionEach(cloud Cloud) Push {
 func checkProducts(ctx context.Context, table store.Table, movements []decode.Record) error {
 	var keys []store.Key
 	for _, m := range movements {
-		if key := (store.Key{Partition: store.Join("product", device.Account), Sort: store.Join(m.ProductID)}); !slices.Contains(keys, key) {
+		if key := (store.Key{Partition: store.Join("product", device.Account), Sort: store.Join(shop.ProductOf(m.Raw))}); !slices.Contains(keys, key) {
 			keys = append(keys, key)
 		}
 	}
@@ -90,7 +92,7 @@ var (
 	storedPointer = codec.Kind[struct{}]{Name: "pointer", Version: 1}
 )
 
-func recordTransaction(r decode.Record, facts decode.TillFacts, arrived time.Time) store.Tx {
+func recordTransaction(r decode.Record, facts shop.Facts, arrived time.Time) store.Tx {
 	record := storedRecord.Item(store.Key{Partition: store.Join("record", device.Account), Sort: r.LocalID}, r.Raw)
 	record.Index = store.Key{Partition: store.Join("arrived", device.Account), Sort: store.Join(wire.FormatTime(arrived), r.LocalID)}
 	pointer := storedPointer.Item(store.Key{
@@ -102,7 +104,7 @@ func recordTransaction(r decode.Record, facts decode.TillFacts, arrived time.Tim
 		Puts: []store.Put{{Item: record, If: store.Absent}, {Item: pointer, If: store.Any}},
 		Adds: []store.Add{{
 			Key:    store.Key{Partition: store.Join("counter", device.Account), Sort: counted},
-			Counts: store.Counts{"n": 1, "units": value.Parts().Units, "millionths": value.Parts().Millionths},
+			Counts: store.Counts{"n": 1, "millionths": value.Scaled(amount.MoneyPlaces).Int64()},
 		}},
 	}
 }
