@@ -99,6 +99,11 @@ Parameters:
     MaxValue: 1000
     Description: The most calls a second that the receiver gets.
 
+  ShowDashboard:
+    Type: String
+    Default: disabled
+    AllowedValues: [enabled, disabled]
+    Description: A CloudWatch dashboard of the main metrics. It costs 3 dollars a month, beyond an account's three free ones.
   RequestsPerSecond:
     Type: Number
     Default: 200
@@ -203,6 +208,7 @@ Conditions:
   TrustsSecret: !Equals [!Ref SharedSecret, enabled]
   HasWebhooks: !Not [!Equals [!Ref WebhookUrl, ""]]
   HasAlarmEmail: !Not [!Equals [!Ref AlarmEmail, ""]]
+  HasDashboard: !Equals [!Ref ShowDashboard, enabled]
   HasDomain: !Not [!Equals [!Ref DomainName, ""]]
   HasCeiling: !Not [!Equals [!Ref MaxTableUnits, "0"]]
   HasBoundary: !Not [!Equals [!Ref PermissionsBoundary, ""]]
@@ -336,6 +342,7 @@ Resources:
       FifoQueue: true
       DeduplicationScope: messageGroup
       FifoThroughputLimit: perMessageGroupId
+      DelaySeconds: 5 # A run's wake-ups of four seconds become one message, which must arrive after them all.
       VisibilityTimeout: 168 # Six times derive's timeout, as Lambda asks.
       MessageRetentionPeriod: 345600
       SqsManagedSseEnabled: true
@@ -997,6 +1004,7 @@ Resources:
 
   Dashboard:
     Type: AWS::CloudWatch::Dashboard
+    Condition: HasDashboard
     Properties:
       DashboardName: !Sub ${AWS::StackName}-${AWS::Region} # All regions share these names.
       DashboardBody: !Sub
@@ -1076,4 +1084,5 @@ Outputs:
     Description: Subscribe a pager or a chat to this.
     Value: !Ref AlarmTopic
   DashboardName:
+    Condition: HasDashboard
     Value: !Ref Dashboard

@@ -91,9 +91,9 @@ func (d *device) uploads() (n int) {
 	return n
 }
 
-func TestAnOnlineRunOfUpTo30SecondsIsOneUpload(t *testing.T) {
+func TestAnOnlineRunOfUpTo24SecondsIsOneUpload(t *testing.T) {
 	d := newReportingDevice(t, 1, outbox.Options{})
-	gaps := []time.Duration{0, 10 * time.Millisecond, 200 * time.Millisecond, 612 * time.Millisecond}
+	gaps := []time.Duration{0, 10 * time.Millisecond, 200 * time.Millisecond, 489 * time.Millisecond}
 	for _, gap := range gaps {
 		run := must(d.box.StartRun(t.Context(), "", "restock"))
 		for range 48 {

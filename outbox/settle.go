@@ -28,6 +28,7 @@ func (p *pass) settle(db *database, b *batch, outcome policy.Outcome, ex exchang
 		Waiting: waiting, Zone: p.box.now().Location(),
 	}
 	return db.remember(p.rules, func(m *memory) error {
+		m.noteKinds(waiting...) // Their rows may be pruned before the next report.
 		before := maps.Clone(m.Lanes)
 		result := m.Settle(p.now(), b.Action, reply, min(int64(p.random()*machine.RandomRange), machine.RandomRange-1))
 		if result.Restored {

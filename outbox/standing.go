@@ -115,14 +115,19 @@ func (db *database) kindsHeld(rules machine.Rules) (kinds []string, err error) {
 	err = db.remember(rules, func(m *memory) error {
 		var kind string
 		err := db.each(`SELECT DISTINCT kind FROM queued_events`, nil, []any{&kind}, func() error {
-			if Kind(kind).Check() == nil && !slices.Contains(m.Kinds, kind) {
-				m.Kinds = append(m.Kinds, kind)
-			}
+			m.noteKinds(kind)
 			return nil
 		})
-		slices.Sort(m.Kinds)
 		kinds = atMost(m.Kinds, wire.MaxReportKinds)
 		return err
 	})
 	return kinds, err
+}
+
+func (m *memory) noteKinds(kinds ...string) {
+	for _, kind := range kinds {
+		if i, known := slices.BinarySearch(m.Kinds, kind); !known && Kind(kind).Check() == nil {
+			m.Kinds = slices.Insert(m.Kinds, i, kind)
+		}
+	}
 }

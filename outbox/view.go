@@ -83,8 +83,8 @@ func (db *database) laneView(m *memory, lane string, now int64) (view machine.La
 // waitingRows reads rows without their bodies. finishes is the SQL for Row.Finishes.
 func (db *database) waitingRows(finishes, selection string, args ...any) (rows []machine.Row, err error) {
 	var r machine.Row
-	err = db.each(`SELECT key, kind, id, run_id, octet_length(body), queued_at, attempts, halvings, `+finishes+` FROM queued_events `+selection,
-		args, []any{&r.Key, &r.Kind, &r.ID, &r.RunID, &r.Bytes, &r.QueuedAt, &r.Attempts, &r.Halvings, &r.Finishes},
+	err = db.each(`SELECT key, kind, id, run_id, coalesce(seq, 0), octet_length(body), queued_at, attempts, halvings, `+finishes+` FROM queued_events `+selection,
+		args, []any{&r.Key, &r.Kind, &r.ID, &r.RunID, &r.Seq, &r.Bytes, &r.QueuedAt, &r.Attempts, &r.Halvings, &r.Finishes},
 		func() error {
 			rows = append(rows, r)
 			return nil

@@ -32,7 +32,8 @@ import (
 
 const (
 	requestEvery = time.Second
-	deriveBatch  = 10 // The most that a FIFO queue gives.
+	queueDelay   = 5 * time.Second // The template's.
+	deriveBatch  = 10              // The most that a FIFO queue gives.
 )
 
 // Bill is what one workload came to.
@@ -80,11 +81,14 @@ type deployment struct {
 func deployOnFake(t *testing.T, d design.Design) *deployment {
 	fake := fakeaws.New()
 	dep := deploy(d, &meter.Meter{Peek: fake.Peek}, fake, fake.Config(), "table")
-	dep.settle(t, fake.Table())
+	dep.declare(t)
+	_, err := dep.cloud.Table.History(t.Context(), nil) // A function asks at its cold start.
+	process.Check(t, err)
+	dep.take(t)
 	return dep
 }
 
-// settle does the janitor's work on a table that passes no meter. A stack scans its table once at first, and once for each change to the catalog.
+// settle does the janitor's work on a table that passes no meter.
 func (d *deployment) settle(t *testing.T, unmetered store.Table) {
 	_, err := service.Janitor(service.Config{Table: unmetered, Archive: memstore.NewArchive(), Now: d.cloud.Now}).Run(t.Context(), janitor.Task{})
 	process.Check(t, err)
@@ -104,7 +108,7 @@ func deploy(d design.Design, m *meter.Meter, fake *fakeaws.Cloud, tables aws.Con
 		Queue:   sqs.NewFromConfig(metered(fake.Config())),
 		Now:     func() time.Time { return dep.now },
 	}
-	dep.Functions = d(dep.cloud)
+	dep.Functions, fake.Now, fake.Delay = d(dep.cloud), dep.cloud.Now, queueDelay
 	return dep
 }
 
@@ -116,6 +120,7 @@ func (d *deployment) bill(t *testing.T, w workload.Workload) Bill {
 	began, bodies := d.now, w.Bodies()
 	bill.Ingest, bill.Derive = d.upload(t, bodies)
 	if w.Replay {
+		d.now = d.now.Add(time.Minute)
 		bill.Ingest, bill.Derive = d.upload(t, bodies)
 	}
 	d.checkUsage(t, bill.Events) // Before the janitor can make up for derive.
@@ -129,7 +134,7 @@ func (d *deployment) bill(t *testing.T, w workload.Workload) Bill {
 	return bill
 }
 
-// upload derives each request's messages before the next request comes. A
+// upload derives each request's messages as soon as they are due. A
 // backlog would fill derive's batches, and cost less.
 func (d *deployment) upload(t *testing.T, bodies [][]byte) (ingest, derive meter.Usage) {
 	zip := gzip.NewWriter(nil)
@@ -137,15 +142,22 @@ func (d *deployment) upload(t *testing.T, bodies [][]byte) (ingest, derive meter
 		d.now = d.now.Add(requestEvery)
 		d.meter.Request(sentBytes(t, zip, body), len(body), func() { process.Check(t, d.Upload(t.Context(), body)) })
 		ingest = ingest.Plus(d.take(t))
-		d.deriveAll(t)
+		d.deriveDue(t, d.now.Add(requestEvery))
 		derive = derive.Plus(d.take(t))
 	}
-	return ingest, derive
+	d.deriveDue(t, d.now.Add(queueDelay))
+	return ingest, derive.Plus(d.take(t))
 }
 
-// deriveAll hands the queue's messages to derive.
-func (d *deployment) deriveAll(t *testing.T) {
-	for messages := range slices.Chunk(d.fake.Drain(), deriveBatch) {
+// deriveDue hands derive the messages that are due by some time.
+func (d *deployment) deriveDue(t *testing.T, by time.Time) {
+	for due := d.fake.Receive(by); len(due) > 0; due = d.fake.Receive(by) {
+		d.derive(t, due)
+	}
+}
+
+func (d *deployment) derive(t *testing.T, due []fakeaws.Message) {
+	for messages := range slices.Chunk(due, deriveBatch) {
 		var batch []events.SQSMessage
 		size := 0
 		for _, m := range messages {

@@ -27,28 +27,28 @@ func TestCallsAndUnitsArePinned(t *testing.T) {
 	}{
 		{
 			"one batch of 50-event runs", runs(4, 50, 200),
-			"9 calls, 3 trips, 16 writes, 4 reads", "9 calls, 6 trips, 15 writes, 10 reads",
-			"16 calls, 16 trips, 0 writes, 16 reads", "28 calls, 28 trips, 20 writes, 16 reads",
+			"9 calls, 3 trips, 16 writes, 4 reads", "11 calls, 8 trips, 15 writes, 12 reads",
+			"16 calls, 16 trips, 0 writes, 16 reads", "29 calls, 29 trips, 20 writes, 17 reads",
 		},
 		{
 			"its replay", replay,
-			"5 calls, 2 trips, 0 writes, 4 reads", "6 calls, 3 trips, 0 writes, 9 reads",
+			"5 calls, 2 trips, 0 writes, 4 reads", "7 calls, 4 trips, 0 writes, 10 reads",
 			"0 calls, 0 trips, 0 writes, 0 reads", "0 calls, 0 trips, 0 writes, 0 reads",
 		},
 		{
 			"one batch of short runs", runs(25, 8, 200),
-			"53 calls, 3 trips, 50 writes, 25 reads", "38 calls, 16 trips, 82 writes, 56 reads",
-			"56 calls, 56 trips, 0 writes, 78 reads", "175 calls, 98 trips, 75 writes, 100 reads",
+			"53 calls, 3 trips, 50 writes, 25 reads", "41 calls, 19 trips, 82 writes, 59 reads",
+			"56 calls, 56 trips, 0 writes, 78 reads", "177 calls, 99 trips, 75 writes, 102 reads",
 		},
 		{
 			"one event a request", runs(1, 50, 1),
-			"194 calls, 194 trips, 103 writes, 91 reads", "202 calls, 202 trips, 202 writes, 151 reads",
-			"4 calls, 4 trips, 0 writes, 5 reads", "56 calls, 56 trips, 150 writes, 7.5 reads",
+			"194 calls, 194 trips, 103 writes, 91 reads", "72 calls, 72 trips, 54 writes, 58 reads",
+			"4 calls, 4 trips, 0 writes, 5 reads", "57 calls, 57 trips, 150 writes, 8.5 reads",
 		},
 		{
 			"a long run", runs(1, 10_000, 200),
-			"199 calls, 199 trips, 492 writes, 941 reads", "202 calls, 202 trips, 304 writes, 201 reads",
-			"4 calls, 4 trips, 0 writes, 5 reads", "62 calls, 62 trips, 500 writes, 133.5 reads",
+			"199 calls, 199 trips, 492 writes, 941 reads", "72 calls, 72 trips, 82 writes, 145 reads",
+			"4 calls, 4 trips, 0 writes, 5 reads", "63 calls, 63 trips, 500 writes, 134.5 reads",
 		},
 	} {
 		bill := Measure(t, design.Counterfoil, c.workload)

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/counterfoil/counterfoil/bench/process"
+	"github.com/counterfoil/counterfoil/bench/workload"
 	"github.com/counterfoil/counterfoil/outbox"
 	"github.com/counterfoil/counterfoil/outbox/policy"
 )
@@ -20,6 +21,9 @@ type Habits struct {
 	rows []timedRow
 	// connectsDaily makes it offline but for a few minutes at the end of each day.
 	connectsDaily bool
+	// sendsAtOnce makes it hold no event back for company.
+	sendsAtOnce bool
+	meters      []workload.Declaration // Those of its stack.
 }
 
 // Phone does four runs a day, each of 50 events and of the given length.
@@ -31,6 +35,18 @@ func Phone(t *testing.T, name string, runTakes time.Duration) Habits {
 // ConnectingDaily returns the same device with one connection a day.
 func (h Habits) ConnectingDaily(name string) Habits {
 	h.Name, h.connectsDaily = name, true
+	return h
+}
+
+// SendingAtOnce returns the same device with a client that sends each event by itself.
+func (h Habits) SendingAtOnce(name string) Habits {
+	h.Name, h.sendsAtOnce = name, true
+	return h
+}
+
+// WithMeters returns the same device on a stack that has workload.FiveMeters.
+func (h Habits) WithMeters(name string) Habits {
+	h.Name, h.meters = name, workload.FiveMeters
 	return h
 }
 
@@ -64,7 +80,11 @@ type request struct {
 // requests drives a new outbox with default settings through the week, against the product.
 func (h Habits) requests(t *testing.T) (made []request) {
 	inBubble(t, func(t *testing.T) {
-		d := newBilledDevice(t, policy.Default())
+		limits := policy.Default()
+		if h.sendsAtOnce {
+			limits.Linger = 0
+		}
+		d := newBilledDevice(t, limits)
 		d.link = func(u upload) (*http.Response, error) {
 			reply := d.answer(u)
 			made = append(made, request{u, d.now, reply.Body.Len()})

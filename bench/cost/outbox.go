@@ -91,7 +91,7 @@ func (d *billedDevice) deliver(u upload) (*http.Response, error) { return d.answ
 func (d *billedDevice) answer(u upload) *httptest.ResponseRecorder {
 	reply := httptest.NewRecorder()
 	d.meter.Request(len(u.sent), len(u.plain), func() { d.API.ServeHTTP(reply, u.Request) })
-	d.deriveAll(d.t)
+	d.deriveDue(d.t, d.now.Add(queueDelay))
 	d.bill = d.bill.Plus(d.take(d.t))
 	return reply
 }

@@ -23,17 +23,22 @@ import (
 // TillWorkload is records of one kind, in the order of upload.
 type TillWorkload struct {
 	Name       string
-	Path       string // wire.SalesPath or wire.MovementsPath.
+	Path       string // wire.SalesPath, wire.MovementsPath or formsPath.
 	Records    [][]byte
 	PerRequest int
 }
 
 func (w TillWorkload) bodies() [][]byte {
-	name := "sales"
-	if w.Path == wire.MovementsPath {
-		name = "movements"
-	}
+	name := map[string]string{wire.SalesPath: "sales", wire.MovementsPath: "movements", formsPath: "records"}[w.Path]
 	return workload.Lists(name, w.Records, w.PerRequest)
+}
+
+const formsPath = wire.RecordsPath + "?kind=form"
+
+// AsDeclaredKind returns the same receipts as records of a kind of their own.
+func (w TillWorkload) AsDeclaredKind() TillWorkload {
+	w.Name, w.Path = w.Name+", as a declared kind", formsPath
+	return w
 }
 
 // TillWorkloads returns receipts of ten lines and stock movements, so many in batches and a tenth as many singly.
@@ -58,6 +63,7 @@ func MeasureTills(t *testing.T, tills design.TillDesign, w TillWorkload) (bill T
 	inBubble(t, func(t *testing.T) {
 		d := deployOnFake(t, design.Counterfoil)
 		putProducts(t, d.fake.Table())
+		d.declare(t, workload.Declaration{Path: "/v1/kinds/form", Body: `{"schema":{"required":["total"]}}`})
 		push := tills(d.cloud)
 		for _, body := range w.bodies() {
 			d.now = d.now.Add(requestEvery)
@@ -98,6 +104,7 @@ func MeasureFigureReads(t *testing.T, records int, span time.Duration) (reads Fi
 				process.Check(t, push(t.Context(), w.Path, w.bodies()[0]))
 			}
 		}
+		d.settle(t, d.fake.Table())
 		from, to := workload.Began.Format(time.DateOnly), workload.Began.AddDate(0, 0, 29).Format(time.DateOnly)
 		reads.MonthOfTakings = d.readList(t, fmt.Sprintf("/v1/takings?from=%s&to=%s", from, to), 30)
 		reads.PageOfStock = d.readList(t, "/v1/stock", 100)
@@ -105,14 +112,14 @@ func MeasureFigureReads(t *testing.T, records int, span time.Duration) (reads Fi
 	return reads
 }
 
-// readList bills a read of takings or stock, which must give so many rows.
+// readList bills a read of takings, stock or a meter, which must give so many rows.
 func (d *deployment) readList(t *testing.T, target string, wantRows int) meter.Usage {
 	api := service.Reads(service.Config{Table: d.cloud.Table, Now: d.cloud.Now, Verifier: device.Verifier()})
 	reply := httptest.NewRecorder()
 	d.meter.Request(0, 0, func() { api.ServeHTTP(reply, device.Request(t.Context(), http.MethodGet, target, http.NoBody)) })
-	var list struct{ Days, Stock []json.RawMessage }
+	var list struct{ Days, Stock, Rows []json.RawMessage }
 	process.Check(t, json.Unmarshal(reply.Body.Bytes(), &list))
-	if rows := len(list.Days) + len(list.Stock); rows != wantRows {
+	if rows := len(list.Days) + len(list.Stock) + len(list.Rows); rows != wantRows {
 		t.Fatalf("GET %s gives %d rows, not %d: %.300s", target, rows, wantRows, reply.Body)
 	}
 	return d.take(t)

@@ -3,9 +3,7 @@ package cost
 import (
 	"bytes"
 	"encoding/json"
-	"fmt"
 	"net/http"
-	"net/http/httptest"
 	"slices"
 	"testing"
 	"time"
@@ -14,6 +12,7 @@ import (
 	"github.com/counterfoil/counterfoil/bench/device"
 	"github.com/counterfoil/counterfoil/bench/meter"
 	"github.com/counterfoil/counterfoil/bench/process"
+	"github.com/counterfoil/counterfoil/bench/workload"
 	"github.com/counterfoil/counterfoil/shared/janitor"
 )
 
@@ -45,7 +44,7 @@ func (w Week) PerMillion(dollars float64) float64 { return dollars * 1e6 / float
 func MeasureWeek(t *testing.T, h Habits) Week {
 	requests := h.requests(t)
 	w := Week{Name: h.Name, Rows: len(h.rows), Requests: len(requests)}
-	w.Ours, w.Metrics = billWeek(t, defaultStack, requests)
+	w.Ours, w.Metrics = billWeek(t, defaultStack, requests, h.meters...)
 	w.A, _ = billWeek(t, func(*logGroup) design.Design { return design.A }, requests)
 	w.B, _ = billWeek(t, func(*logGroup) design.Design { return design.B }, requests)
 	return w
@@ -62,9 +61,11 @@ type replay struct {
 
 // billWeek bills the requests. What they cause in the janitor is the difference
 // between its passes with them, and the same passes on a stack that has had none.
-func billWeek(t *testing.T, d func(*logGroup) design.Design, requests []request) (bill WeekBill, metrics int) {
+func billWeek(t *testing.T, d func(*logGroup) design.Design, requests []request, meters ...workload.Declaration) (bill WeekBill, metrics int) {
 	inBubble(t, func(t *testing.T) {
 		used, unused := newReplay(t, d, requests), newReplay(t, d, requests)
+		used.declare(t, meters...)
+		unused.declare(t, meters...)
 		used.live(requests)
 		unused.live(nil)
 		bill, metrics = used.bill, len(used.logs.metrics)
@@ -87,10 +88,12 @@ func newReplay(t *testing.T, d func(*logGroup) design.Design, requests []request
 func (r *replay) live(requests []request) {
 	began, events := r.now, 0
 	for _, req := range requests {
+		r.deriveUntil(req.at)
 		r.passUntil(req.at)
 		r.now = req.at
 		events += r.serve(req)
 	}
+	r.deriveUntil(r.now.Add(queueDelay))
 	r.checkUsage(r.t, events)
 	r.passUntil(began.Add(design.HotPeriod))
 	hot := r.meter.Stored()
@@ -120,7 +123,7 @@ func (r *replay) passUntil(until time.Time) {
 	}
 }
 
-// serve bills one request and what it wakes. It returns how many events the request carried.
+// serve bills one request. It returns how many events the request carried.
 func (r *replay) serve(req request) int {
 	var body struct{ Events, Sales []json.RawMessage }
 	process.Check(r.t, json.Unmarshal(req.plain, &body))
@@ -143,15 +146,14 @@ func (r *replay) serve(req request) int {
 	} else {
 		r.bill.Checks = r.bill.Checks.Plus(used)
 	}
-	r.deriveAll(r.t)
-	r.bill.Derive = r.bill.Derive.Plus(r.logs.withLogs(r.take(r.t)))
 	return len(body.Events)
 }
 
+func (r *replay) deriveUntil(until time.Time) {
+	r.deriveDue(r.t, until)
+	r.bill.Derive = r.bill.Derive.Plus(r.logs.withLogs(r.take(r.t)))
+}
+
 func (r *replay) call(api http.Handler, req request) {
-	reply := httptest.NewRecorder()
-	api.ServeHTTP(reply, device.Request(r.t.Context(), req.Method, req.URL.RequestURI(), bytes.NewReader(req.plain)))
-	if reply.Code >= http.StatusMultipleChoices {
-		process.Check(r.t, fmt.Errorf("%s was answered with %d: %s", req.URL.Path, reply.Code, reply.Body))
-	}
+	process.Check(r.t, device.Call(api, device.Request(r.t.Context(), req.Method, req.URL.RequestURI(), bytes.NewReader(req.plain))))
 }

@@ -9,17 +9,40 @@ import (
 	"github.com/counterfoil/counterfoil/shared/service"
 )
 
-func TestAPhonesWholeBillStaysLow(t *testing.T) {
+func TestEachDevicesWholeBillIsPinned(t *testing.T) {
 	online := Phone(t, "online", 20*time.Second)
+	single := online.SendingAtOnce("single events")
+	single.rows = single.rows[:200] // One day.
 	for _, c := range []struct {
-		habits Habits
-		most   float64
-	}{{online, 0.35}, {online.ConnectingDaily("offline"), 0.18}} {
+		habits   Habits
+		requests int
+		counts   string
+		mostOfB  float64
+	}{
+		{online, 36, "413 calls, 413 trips, 264 writes, 320 reads", 0.35},
+		{online.ConnectingDaily("offline"), 14, "268 calls, 201 trips, 221 writes, 247 reads", 0.25},
+		{Phone(t, "long runs", 5*time.Minute), 92, "1029 calls, 1029 trips, 572 writes, 768 reads", 0.6},
+		{Till(t, "till", workload.NewShop(10*time.Minute, 10).Sales(100)), 110, "321 calls, 321 trips, 712 writes, 212 reads", 1.11}, // These receipts are smaller than real ones, which suits B.,
+		{single, 210, "934 calls, 934 trips, 507 writes, 512 reads", 1},
+		{online.WithMeters("five meters"), 36, "413 calls, 413 trips, 266 writes, 320 reads", 0.5},
+	} {
 		w := MeasureWeek(t, c.habits)
-		ours, b := w.PerMillion(w.Ours.Total().Dollars()), w.PerMillion(w.B.Total().Dollars())
-		if t.Logf("%s: %d requests, $%.3f a million events, beside $%.3f for B", w.Name, w.Requests, ours, b); ours > c.most || 3*ours > b {
-			t.Errorf("%s costs over $%.2f, or over a third of B", w.Name, c.most)
+		if got := counts(w.Ours.Total()); w.Requests != c.requests || got != c.counts {
+			t.Errorf("%s takes %d requests and %q, want %d and %q", w.Name, w.Requests, got, c.requests, c.counts)
 		}
+		if share := w.Ours.Total().Dollars() / w.B.Total().Dollars(); share > c.mostOfB {
+			t.Errorf("%s costs %.3f of B, and may cost %.2f", w.Name, share, c.mostOfB)
+		}
+	}
+}
+
+func TestAnIdleStackCostsUnderThreeDollars(t *testing.T) {
+	total := 0.0
+	for _, charge := range IdleStack(t, "../../template.yaml") {
+		total += charge.Dollars
+	}
+	if total >= 3 {
+		t.Errorf("it costs $%.2f a month", total)
 	}
 }
 

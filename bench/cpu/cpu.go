@@ -78,6 +78,9 @@ type emptyTable struct{ store.Table }
 
 func (emptyTable) Query(context.Context, store.Range) (store.Page, error) { return store.Page{}, nil }
 func (emptyTable) Put(context.Context, store.Put) error                   { return nil }
+func (emptyTable) History(context.Context, []string) (store.History, error) {
+	return store.History{}, nil
+}
 
 type noQueue struct{}
 

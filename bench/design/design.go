@@ -64,7 +64,7 @@ func With(change func(*service.Config)) Design {
 
 func config(cloud Cloud) service.Config {
 	return service.Config{
-		Table: cloud.Table, Archive: cloud.Archive, Waker: fifo.NewWaker(cloud.Queue, queueURL), Now: cloud.Now,
+		Table: cloud.Table, Archive: cloud.Archive, Waker: fifo.NewWaker(cloud.Queue, queueURL, cloud.Now), Now: cloud.Now,
 		Verifier: device.Verifier(), Retention: janitor.Retention{Hot: HotPeriod}, CatalogLife: catalog.CloudLife,
 	}
 }

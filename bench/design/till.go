@@ -6,7 +6,6 @@ import (
 	"context"
 	"fmt"
 	"net/http"
-	"net/http/httptest"
 	"slices"
 	"time"
 
@@ -33,12 +32,7 @@ type TillDesign func(Cloud) Push
 func CounterfoilTills(cloud Cloud) Push {
 	uploads := service.Uploads(service.Config{Table: cloud.Table, Now: cloud.Now, Verifier: device.Verifier(), CatalogLife: catalog.CloudLife})
 	return func(ctx context.Context, path string, body []byte) error {
-		reply := httptest.NewRecorder()
-		uploads.ServeHTTP(reply, device.Request(ctx, http.MethodPost, path, bytes.NewReader(body)))
-		if reply.Code != http.StatusOK {
-			return fmt.Errorf("the push was answered with %d: %s", reply.Code, reply.Body)
-		}
-		return nil
+		return device.Call(uploads, device.Request(ctx, http.MethodPost, path, bytes.NewReader(body)))
 	}
 }
 

@@ -26,14 +26,26 @@ type Cloud struct {
 	table    *memstore.Table
 	bucket   *memstore.Archive
 	messages []Message
+	sentAt   map[[2]string]time.Time // By group and deduplication id.
+	// Now and Delay are the queue's clock and its DelaySeconds.
+	Now      func() time.Time
+	Delay    time.Duration
 	restores int64 // It stands for the time at which the table was made.
 }
 
 // Message is a message in the queue.
-type Message struct{ Group, Body string }
+type Message struct {
+	Group, Body string
+	Due         time.Time
+}
+
+// deduplicatesFor is how long SQS drops a repeated id.
+const deduplicatesFor = 5 * time.Minute
 
 // New returns an empty Cloud.
-func New() *Cloud { return &Cloud{table: memstore.NewTable(), bucket: memstore.NewArchive()} }
+func New() *Cloud {
+	return &Cloud{table: memstore.NewTable(), bucket: memstore.NewArchive(), sentAt: map[[2]string]time.Time{}, Now: time.Now}
+}
 
 // Config makes clients whose every call ends here.
 func (c *Cloud) Config() aws.Config {
@@ -55,11 +67,21 @@ func (c *Cloud) BackUp() (restore func()) {
 	return func() { c.table, c.restores = backup, c.restores+1 }
 }
 
-// Drain empties the queue.
-func (c *Cloud) Drain() []Message {
-	messages := c.messages
-	c.messages = nil
-	return messages
+// Receive takes the messages that became due first, if that was by some time.
+func (c *Cloud) Receive(by time.Time) (due []Message) {
+	n := 0
+	for n < len(c.messages) && c.messages[n].Due.Equal(c.messages[0].Due) && !c.messages[n].Due.After(by) {
+		n++
+	}
+	due, c.messages = c.messages[:n], c.messages[n:]
+	return due
+}
+
+func (c *Cloud) send(group, deduplicationID, body string) {
+	id := [2]string{group, deduplicationID}
+	if sent, repeated := c.sentAt[id]; !repeated || c.Now().Sub(sent) >= deduplicatesFor {
+		c.sentAt[id], c.messages = c.Now(), append(c.messages, Message{group, body, c.Now().Add(c.Delay)})
+	}
 }
 
 func (c *Cloud) answer(ctx context.Context, input any) (any, error) {
@@ -78,7 +100,7 @@ func (c *Cloud) answer(ctx context.Context, input any) (any, error) {
 		return &dynamodb.TransactWriteItemsOutput{}, c.transact(ctx, in)
 	case *sqs.SendMessageBatchInput:
 		for _, entry := range in.Entries {
-			c.messages = append(c.messages, Message{*entry.MessageGroupId, *entry.MessageBody})
+			c.send(*entry.MessageGroupId, *entry.MessageDeduplicationId, *entry.MessageBody)
 		}
 		return &sqs.SendMessageBatchOutput{}, nil
 	case *s3.PutObjectInput:

@@ -68,10 +68,10 @@ func TestThroughput(t *testing.T) {
 		return
 	}
 	fmt.Print("| Server | Events a second | Range | p50 | p99 | Derived after | CPU for a batch |\n| --- | --: | --: | --: | --: | --: | --: |\n")
-	for i, rounds := range [][]throughput.Round{result.Ours, result.Postgres, result.PostgresDerived, result.NoStorage} {
+	for i, rounds := range [][]throughput.Round{result.Ours, result.WithMeters, result.Postgres, result.PostgresDerived, result.NoStorage} {
 		median, ms := rounds[len(rounds)/2], func(d time.Duration) float64 { return d.Seconds() * 1000 }
 		fmt.Printf("| %s | %.0f | %.0f to %.0f | %.1f ms | %.1f ms | %.0f ms | %.2f ms |\n",
-			[]string{"`serve`", "D, PostgreSQL " + result.PostgresVersion, "E, also summaries and usage", "No storage at all"}[i], median.EventsPerSecond,
+			[]string{"`serve`", "`serve`, with five meters", "D, PostgreSQL " + result.PostgresVersion, "E, also summaries and usage", "No storage at all"}[i], median.EventsPerSecond,
 			rounds[0].EventsPerSecond, rounds[len(rounds)-1].EventsPerSecond, ms(median.P50), ms(median.P99), ms(median.CatchUp), ms(median.CPUPerBatch))
 	}
 	fmt.Println()

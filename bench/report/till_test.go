@@ -19,7 +19,11 @@ func TestTillsCost(t *testing.T) {
 		fmt.Printf("| %s | $%.2f | $%.2f | %.2f | %.2f | %.2f | $%.2f |\n", w.Name, ours.Used.Dollars(), theirs.Used.Dollars(),
 			ours.Used.Dollars()/theirs.Used.Dollars(), ours.Used[meter.WriteUnits]/1e6, ours.Used[meter.ReadUnits]/1e6, ours.Stored.DollarsAMonth())
 	}
-	fmt.Println()
+	for _, w := range cost.TillWorkloads(4000)[:2] {
+		w = w.AsDeclaredKind()
+		fmt.Printf("\n%s: $%.2f.", w.Name, cost.MeasureTills(t, design.CounterfoilTills, w).Used.Dollars())
+	}
+	fmt.Print("\n\n")
 }
 
 func TestTillsReads(t *testing.T) {

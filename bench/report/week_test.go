@@ -27,6 +27,7 @@ func TestWeekCost(t *testing.T) {
 	var weeks []cost.Week
 	for _, habits := range []cost.Habits{
 		online, online.ConnectingDaily("Phone, one connection a day"), cost.Phone(t, "Phone, online, runs of five minutes", 5*time.Minute), till,
+		online.SendingAtOnce("Phone, each event by itself"), online.WithMeters("Phone, always online, with five meters"),
 	} {
 		weeks = append(weeks, cost.MeasureWeek(t, habits))
 	}

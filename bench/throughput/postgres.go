@@ -78,11 +78,15 @@ func (db postgres) version(t testing.TB) (version string) {
 	return version
 }
 
+func (db postgres) serve(t testing.TB, pgserve *exec.Cmd) server {
+	pgserve.Env = []string{fmt.Sprintf("DATABASE_URL=%s pool_max_conns=%d", db.url, Clients)}
+	return start(t, pgserve)
+}
+
 // round uploads bodies through pgserve, and stops both servers. Each of counts is
 // a query that must then give the number of events.
 func (db postgres) round(t testing.TB, pgserve *exec.Cmd, bodies [][]byte, counts ...string) Round {
-	pgserve.Env = []string{fmt.Sprintf("DATABASE_URL=%s pool_max_conns=%d", db.url, Clients)}
-	s := start(t, pgserve)
+	s := db.serve(t, pgserve)
 	round := s.load(t, bodies)
 	for _, query := range counts {
 		var got int

@@ -58,7 +58,7 @@ func (s server) do(request *http.Request, reply io.Writer) error {
 		return err
 	}
 	defer response.Body.Close()
-	if response.StatusCode != http.StatusOK {
+	if response.StatusCode >= http.StatusMultipleChoices {
 		why, _ := io.ReadAll(response.Body)
 		return fmt.Errorf("%s answered %s: %s", request.URL, response.Status, why)
 	}

@@ -32,6 +32,7 @@ type Round struct {
 type Result struct {
 	Events          int // In each round.
 	Ours, Postgres  []Round
+	WithMeters      []Round // Ours, with workload.FiveMeters.
 	PostgresDerived []Round // PostgreSQL also keeps summaries and usage.
 	NoStorage       []Round // Only HTTP, the token, decoding and the acknowledgment, which both share.
 	PostgresVersion string
@@ -43,14 +44,9 @@ func Measure(t *testing.T, postgresBin string, events, rounds int) Result {
 	bodies := batches(workload.NewSource(1), events)
 	result := Result{Events: events}
 	for range rounds {
-		t.Run("serve", func(t *testing.T) {
-			s := startServe(t, counterfoil)
-			round := s.load(t, bodies)
-			acknowledged := time.Now()
-			s.awaitDerived(t, events)
-			round.CatchUp = time.Since(acknowledged)
-			round.CPUPerBatch = s.Stop() / time.Duration(len(bodies))
-			result.Ours = append(result.Ours, round)
+		t.Run("serve", func(t *testing.T) { result.Ours = append(result.Ours, serveRound(t, counterfoil, bodies, nil)) })
+		t.Run("serve with meters", func(t *testing.T) {
+			result.WithMeters = append(result.WithMeters, serveRound(t, counterfoil, bodies, workload.FiveMeters))
 		})
 		t.Run("postgres", func(t *testing.T) {
 			db := startPostgres(t, postgresBin)
@@ -72,10 +68,21 @@ func Measure(t *testing.T, postgresBin string, events, rounds int) Result {
 			result.NoStorage = append(result.NoStorage, round)
 		})
 	}
-	for _, rounds := range [][]Round{result.Ours, result.Postgres, result.PostgresDerived, result.NoStorage} {
+	for _, rounds := range [][]Round{result.Ours, result.WithMeters, result.Postgres, result.PostgresDerived, result.NoStorage} {
 		slices.SortFunc(rounds, func(a, b Round) int { return cmp.Compare(a.EventsPerSecond, b.EventsPerSecond) })
 	}
 	return result
+}
+
+func serveRound(t *testing.T, binary string, bodies [][]byte, meters []workload.Declaration) Round {
+	s := startServe(t, binary)
+	s.declare(t, meters)
+	round := s.load(t, bodies)
+	acknowledged := time.Now()
+	s.awaitDerived(t, len(bodies)*wire.MaxEntries)
+	round.CatchUp = time.Since(acknowledged)
+	round.CPUPerBatch = s.Stop() / time.Duration(len(bodies))
+	return round
 }
 
 func batches(source *workload.Source, events int) [][]byte {

@@ -27,10 +27,14 @@ type Source struct {
 	random *rand.Rand
 	// PayloadBytes, if set, fills each payload to that size with order lines.
 	PayloadBytes int
+	// Spread is how long after Began a run may start.
+	Spread time.Duration
 }
 
 // NewSource returns a Source whose runs no other seed gives.
-func NewSource(seed uint64) *Source { return &Source{random: rand.New(rand.NewPCG(seed, 0))} }
+func NewSource(seed uint64) *Source {
+	return &Source{random: rand.New(rand.NewPCG(seed, 0)), Spread: 7 * 24 * time.Hour}
+}
 
 // Runs returns whole runs, one after another.
 func (s *Source) Runs(runs, eventsEach int) []wire.Event {
@@ -43,7 +47,7 @@ func (s *Source) Runs(runs, eventsEach int) []wire.Event {
 
 func (s *Source) appendRun(events []wire.Event, length int) []wire.Event {
 	runID := fmt.Sprintf("run-%016x", s.random.Uint64())
-	at := Began.Add(time.Duration(s.random.Int64N(int64(7 * 24 * time.Hour))))
+	at := Began.Add(time.Duration(s.random.Int64N(int64(s.Spread))))
 	var node string
 	for seq := 1; seq <= length; seq++ {
 		took := 100 + s.random.IntN(4000)

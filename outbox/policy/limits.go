@@ -31,7 +31,8 @@ type Limits struct {
 	KeepSent time.Duration
 	// RequestTimeout ends a request that a half-open connection would hang.
 	RequestTimeout time.Duration
-	// Linger is how long a run's events wait for others to share their request.
+	// Linger is how long a run's first event waits for others to share its request.
+	// Later ones wait seven times as long, up to 168 seconds or Linger itself.
 	// Zero sends each at once, which costs the service's owner far more.
 	Linger time.Duration
 	// AskEvery is how often an idle device asks whether the service has been
@@ -56,7 +57,7 @@ func Default() Limits {
 		History:        20,
 		KeepSent:       72 * time.Hour,
 		RequestTimeout: 30 * time.Second, // The service gives up after 25.
-		Linger:         30 * time.Second,
+		Linger:         24 * time.Second,
 		AskEvery:       24 * time.Hour,
 		ReportEvery:    24 * time.Hour,
 	}

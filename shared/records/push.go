@@ -95,6 +95,7 @@ func pending(entries []*incoming) []*incoming {
 //
 // A batch is nearly always all new or all repeated. So only a sample is looked
 // up, and if none of it is held, the conditional puts find any exception.
+// A record that comes alone is nearly always new, and is no sample of anything.
 func (p *push) settle(ctx context.Context, entries []*incoming) error {
 	sample, rest := splitSample(entries)
 	if err := p.judgeHeld(ctx, sample); err != nil {
@@ -128,6 +129,9 @@ func (p *push) settle(ctx context.Context, entries []*incoming) error {
 
 // splitSample picks up to sampleSize entries, evenly spread from the first on.
 func splitSample(entries []*incoming) (sample, rest []*incoming) {
+	if len(entries) == 1 {
+		return nil, entries
+	}
 	step := (len(entries) + sampleSize - 1) / sampleSize
 	for i, in := range entries {
 		if i%step == 0 {

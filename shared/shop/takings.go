@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"slices"
+	"time"
 
 	"github.com/counterfoil/counterfoil/shared/catalog"
 	"github.com/counterfoil/counterfoil/shared/meter"
@@ -100,24 +101,34 @@ type takingsReader struct {
 	position   string // Of the last day added.
 }
 
-// fill first finishes the date at which the last page ended, reading only as many branches
-// as fit. So all branches are read once for each date, and not once for each page.
+// fill goes a date at a time from where the last page ended, for as long as one date may fill
+// the page, and reads only as many branches as fit. So a page costs no more than its rows.
 func (r *takingsReader) fill(ctx context.Context, days period.Period) (err error) {
 	if r.position != "" {
 		after := store.Split(r.position)
 		if days, err = days.From(after[0]); err != nil || len(after) != 3 {
 			return paging.ErrCursor
 		}
-		date, later := days.CutAfter(after[0])
 		first, _ := slices.BinarySearch(r.branches, after[1])
-		for some := range slices.Chunk(r.branches[first:], branchesAtOnce) {
-			if err := r.add(ctx, some, date, 1); err != nil || r.page.NextCursor != "" {
-				return err
-			}
+		if days, err = r.addDate(ctx, r.branches[first:], days); err == nil && len(r.branches) > r.page.Limit {
+			days, err = r.addDate(ctx, r.branches, days)
 		}
-		days = later
+		if err != nil || r.page.NextCursor != "" {
+			return err
+		}
 	}
 	return r.add(ctx, r.branches, days, (r.page.Limit-len(r.page.Items))/max(len(r.branches), 1)+1)
+}
+
+// addDate adds the first date of a period until the page is full, and returns the rest of the period.
+func (r *takingsReader) addDate(ctx context.Context, branches []string, days period.Period) (later period.Period, err error) {
+	date, later := days.CutAfter(days.Start.In(days.Zone).Format(time.DateOnly))
+	for some := range slices.Chunk(branches, branchesAtOnce) {
+		if err == nil && r.page.NextCursor == "" {
+			err = r.add(ctx, some, date, 1)
+		}
+	}
+	return later, err
 }
 
 // add adds whole dates of some branches to the page, in order: at least the first wantDates that have receipts.

@@ -43,7 +43,8 @@ func (d *device) misjudgedDay() string {
 	}
 	for at := d.monthEnd.Add(-2 * day); at.Before(d.monthEnd); at = at.Add(day) {
 		verdict, lacksASale := d.verdictOn(at), oldestUnsent.Before(at.Add(day))
-		if saysAllIsIn(verdict) == lacksASale {
+		mayLookOlder := d.hasJumped && oldestUnsent.Before(d.now()) // By the clock that it was queued at.
+		if saysAllIsIn(verdict) == lacksASale && (lacksASale || !mayLookOlder) {
 			return fmt.Sprintf("%s is %s, and its oldest unsent sale is of %s", at.Format(time.DateOnly), verdict, oldestUnsent.Format(time.DateOnly))
 		}
 	}

@@ -71,7 +71,20 @@ func (m *Machine) companyWait(now int64, arrivals []Row) int64 {
 	if urgent || len(arrivals) >= m.Rules.BatchRows || totalBytes(arrivals) >= m.batchBytes() {
 		return 0
 	}
-	return remaining(arrivals[0].QueuedAt, m.Rules.Linger, now)
+	wait := int64(day)
+	for _, row := range arrivals {
+		wait = min(wait, remaining(row.QueuedAt, m.Rules.lingerOf(row), now))
+	}
+	return wait
+}
+
+// lingerOf returns how long an event may wait. A run's first makes the run known, and the later ones only add to it.
+func (r Rules) lingerOf(event Row) int64 {
+	const times, longest = 7, 168_000 // With the service's own delay, that is under three minutes.
+	if event.Seq <= 1 {
+		return r.Linger
+	}
+	return max(r.Linger, min(times*r.Linger, longest))
 }
 
 // Next returns what to do now. It changes nothing.

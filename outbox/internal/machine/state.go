@@ -119,6 +119,7 @@ type Row struct {
 	// Key grows with each row added, and is never reused.
 	Key             int64
 	Kind, ID, RunID string
+	Seq             int64 // Of an event. It is 0 if it cannot be read.
 	Bytes           int64
 	QueuedAt        int64
 	// Finishes is true for a RunFinished event.

@@ -2,10 +2,10 @@ package fifo
 
 import (
 	"context"
-	"crypto/rand"
 	"fmt"
 	"slices"
 	"strconv"
+	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
@@ -22,15 +22,20 @@ const (
 	maxSends     = 3                              // The SDK does not retry entries that fail under HTTP 200.
 )
 
-// Waker implements store.Waker.
+// Window is how long the wake-ups of one run become one message.
+const Window = 4 * time.Second
+
+// Waker implements store.Waker. The queue delays a message past the end of its
+// Window, so the derive that it starts finds the events of them all.
 type Waker struct {
 	client *sqs.Client
 	queue  *string
+	now    func() time.Time
 }
 
-// NewWaker sends to the FIFO queue at queueURL.
-func NewWaker(client *sqs.Client, queueURL string) *Waker {
-	return &Waker{client: client, queue: &queueURL}
+// NewWaker sends to the FIFO queue at queueURL, which must delay messages by more than Window.
+func NewWaker(client *sqs.Client, queueURL string, now func() time.Time) *Waker {
+	return &Waker{client: client, queue: &queueURL, now: now}
 }
 
 // Wake sends one message a run. A batch that fails does not stop the others.
@@ -49,14 +54,14 @@ func (w *Waker) Wake(ctx context.Context, runs []store.Run) error {
 }
 
 func (w *Waker) send(ctx context.Context, runs []store.Run) error {
+	window := strconv.FormatInt(w.now().Truncate(Window).Unix(), 10)
 	entries := make([]types.SendMessageBatchRequestEntry, len(runs))
 	for i, run := range runs {
 		entries[i] = types.SendMessageBatchRequestEntry{
-			Id:             new(strconv.Itoa(i)),
-			MessageBody:    new(encodePointer(run)),
-			MessageGroupId: new(group(run)),
-			// SQS drops a repeated id for five minutes, and with it the run's later news.
-			MessageDeduplicationId: new(rand.Text()),
+			Id:                     new(strconv.Itoa(i)),
+			MessageBody:            new(encodePointer(run)),
+			MessageGroupId:         new(group(run)),
+			MessageDeduplicationId: new(window), // The queue drops a repeat within the group.
 		}
 	}
 	for sends := 1; ; sends++ {

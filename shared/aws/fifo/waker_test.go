@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
@@ -29,7 +30,8 @@ type entry struct {
 type queue struct {
 	mu       sync.Mutex
 	refusals map[string]int
-	held     map[string]entry // By deduplication id.
+	held     map[string]entry // By group and deduplication id.
+	now      time.Time
 }
 
 var (
@@ -51,7 +53,7 @@ func (q *queue) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		if q.refusals[named.ID]--; q.refusals[named.ID] >= 0 || !legalGroup.MatchString(e.Group) || !legalBody.MatchString(e.Body) {
 			out.Failed = append(out.Failed, entry{ID: e.ID, Code: "InternalError"})
 		} else {
-			q.held[e.Deduplication] = e
+			q.held[e.Group+e.Deduplication] = e
 		}
 	}
 	_ = json.NewEncoder(w).Encode(out)
@@ -62,7 +64,7 @@ func newQueue(t *testing.T, refusals map[string]int) (*queue, *Waker) {
 	server := httptest.NewServer(q)
 	t.Cleanup(server.Close)
 	client := sqs.New(sqs.Options{Region: "us-east-1", BaseEndpoint: &server.URL, Credentials: aws.AnonymousCredentials{}})
-	return q, NewWaker(client, server.URL+"/queue.fifo")
+	return q, NewWaker(client, server.URL+"/queue.fifo", func() time.Time { return q.now })
 }
 
 func manyRuns(n int) (runs []store.Run) {
@@ -87,7 +89,7 @@ func TestEntryThatKeepsFailingIsAnErrorAndStopsNoOther(t *testing.T) {
 	}
 }
 
-func TestEveryRunHasALegalGroupOfItsOwnAndEverySendIsFresh(t *testing.T) {
+func TestEveryRunHasALegalGroupOfItsOwnAndOneMessageForEachWindow(t *testing.T) {
 	runs := []store.Run{
 		{Account: "a|b", ID: "c"},
 		{Account: "a", ID: "b|c"},
@@ -95,7 +97,8 @@ func TestEveryRunHasALegalGroupOfItsOwnAndEverySendIsFresh(t *testing.T) {
 		{Account: "\x00 \ufffe\uffff", ID: "r"},
 	}
 	q, waker := newQueue(t, map[string]int{})
-	for range 2 {
+	for _, wait := range []time.Duration{0, Window - time.Millisecond, time.Millisecond} {
+		q.now = q.now.Add(wait)
 		if err := waker.Wake(t.Context(), runs); err != nil {
 			t.Fatal(err)
 		}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"net/http"
+	"time"
 
 	"github.com/aws/aws-lambda-go/lambda"
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
@@ -23,7 +24,7 @@ func BatchAppend(e Env) (lambda.Handler, error) {
 	if err := errors.Join(err, errQueue); err != nil {
 		return nil, err
 	}
-	cfg.Waker = fifo.NewWaker(sqs.NewFromConfig(e.AWS), queue)
+	cfg.Waker = fifo.NewWaker(sqs.NewFromConfig(e.AWS), queue, time.Now)
 	go learnMark(cfg.Table)
 	return overHTTP(service.Uploads(cfg)), nil
 }

@@ -122,22 +122,27 @@ func (d *Deriver) round(ctx context.Context, gen views.Generation, jobs []*job) 
 	if err == nil {
 		runs, err = views.Read(ctx, d.Table, gen, names...)
 	}
-	var c *catalog.Catalog
-	if err == nil {
-		var needed catalog.Version
-		for _, run := range runs {
-			needed = max(needed, run.CatalogNeeded())
+	var needed catalog.Version
+	for i, run := range runs {
+		jobs[i].reached, jobs[i].unreadable = positionOf(run), run.Err != nil
+		if needed = max(needed, run.CatalogNeeded()); run.Err != nil || run.Slot > jobs[i].Slot {
+			jobs[i].end(run.Err)
 		}
+	}
+	var c *catalog.Catalog
+	if err == nil && len(unfinished(jobs)) > 0 {
 		c, err = d.Catalog().Recent(ctx, needed)
 	}
 	if err != nil {
-		for _, j := range jobs {
+		for _, j := range unfinished(jobs) {
 			j.end(fmt.Errorf("derive %v: %w", j.Run, err))
 		}
 		return
 	}
 	d.Each(len(jobs), func(i int) error {
-		d.prepare(ctx, c, jobs[i], runs[i])
+		if !jobs[i].done {
+			d.prepare(ctx, c, jobs[i], runs[i])
+		}
 		return nil
 	})
 	d.confirmLive(ctx, gen, jobs)
@@ -146,11 +151,6 @@ func (d *Deriver) round(ctx context.Context, gen views.Generation, jobs []*job) 
 
 // prepare gives a job its next step from its stored summary, or ends it if there is none.
 func (d *Deriver) prepare(ctx context.Context, c *catalog.Catalog, j *job, stored views.Run) {
-	j.reached, j.unreadable = positionOf(stored), stored.Err != nil
-	if stored.Err != nil || stored.Slot > j.Slot {
-		j.end(stored.Err)
-		return
-	}
 	if stored.Rev == store.Absent {
 		if err := d.begin(ctx, c, j, &stored); err != nil {
 			j.end(err)

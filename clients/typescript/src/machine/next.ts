@@ -4,7 +4,7 @@ import { foldId, type Kind } from "../kinds.js";
 import type { Action, Send, View } from "./actions.js";
 import { nextChore } from "./chores.js";
 import { marksToName } from "./marks.js";
-import { backoff, DAY, left, MAX_BATCH_BYTES, rowsAfter } from "./rules.js";
+import { backoff, DAY, left, lingerOf, MAX_BATCH_BYTES, rowsAfter } from "./rules.js";
 import { hasSome, laneOf, type Machine, type Some, type State, totalBytes, type WaitingRow } from "./state.js";
 
 /** Begins a pass. If the arrivals have waited long enough for company, every row up to the newest key may be sent. */
@@ -26,7 +26,7 @@ function companyWait({ rules, state }: Machine, now: number, arrivals: WaitingRo
   if (!hasSome(arrivals)) return DAY;
   const urgent = arrivals.some((row) => row.kind !== "event" || row.finishes);
   if (urgent || arrivals.length >= rules.batchRows || totalBytes(arrivals) >= batchSize(state)) return 0;
-  return left(arrivals[0].queuedAt, rules.linger, now);
+  return Math.min(...arrivals.map((row) => left(row.queuedAt, lingerOf(rules, row.seq ?? 0), now)));
 }
 
 /** Returns what to do now. It changes nothing. */

@@ -29,11 +29,16 @@ export interface Rules {
 
 export const DEFAULT_RULES: Rules = {
   batchRows: 200,
-  linger: 30 * SECOND,
+  linger: 24 * SECOND,
   keepSent: 72 * HOUR,
   requestTimeout: 30 * SECOND,
   reports: true,
 };
+
+/** Returns how long an event may wait. A run's first makes the run known, and the later ones only add to it. */
+export function lingerOf({ linger }: Rules, seq: number): number {
+  return seq <= 1 ? linger : Math.max(linger, Math.min(7 * linger, 168 * SECOND));
+}
 
 /** Returns what is left of a wait. It is 0 once the clock has gone back past its start, since catching up could take years. */
 export function left(start: number, wait: number, now: number): number {

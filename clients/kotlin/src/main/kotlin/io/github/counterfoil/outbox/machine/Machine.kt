@@ -76,7 +76,7 @@ internal class Machine(val rules: Rules, val state: State) {
     private fun companyWait(now: Long, arrivals: List<WaitingRow>): Long {
         val urgent = arrivals.any { it.kind.isRecord || it.finishes }
         val full = arrivals.size >= rules.batchRows || arrivals.sumOf { it.bytes } >= batchBytes
-        return if (urgent || full) 0 else remaining(arrivals.first().queuedAt, rules.linger, now)
+        return if (urgent || full) 0 else arrivals.minOf { remaining(it.queuedAt, rules.lingerOf(it.seq), now) }
     }
 
     private fun upload(kind: Kind, view: View): Action {

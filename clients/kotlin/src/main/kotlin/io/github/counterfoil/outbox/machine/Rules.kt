@@ -24,13 +24,19 @@ internal data class Rules(
     val repairs: Int = 3,
     val requestTimeout: Long = 30 * SECOND,
     val keepSent: Long = 72 * HOUR,
-    /** How long a run's events wait for others to share their request. */
-    val linger: Long = 30 * SECOND,
+    /** How long a run's first event waits for others to share its request. */
+    val linger: Long = 24 * SECOND,
+    /** Later events wait so many times as long, up to [longestLinger]. */
+    val laterLingers: Int = 7,
+    val longestLinger: Long = 168 * SECOND,
     /** How often an idle device asks about its marks. */
     val askEvery: Long = DAY,
     /** How often a device reports when nothing has changed. 0 switches reports off. */
     val reportEvery: Long = DAY,
 ) {
+    /** Returns how long an event may wait. A run's first makes the run known, and the later ones only add to it. */
+    fun lingerOf(seq: Long): Long = if (seq <= 1) linger else maxOf(linger, minOf(laterLingers * linger, longestLinger))
+
     /** Returns the wait after so many failures. It is never 0, so that a failure ends a pass. */
     fun waitAfter(failures: Int, random: Long): Long {
         val step = backoff[failures.coerceIn(1, backoff.size) - 1]
