@@ -103,6 +103,9 @@ func (p *pass) moveOut(ctx context.Context, reader *runlog.Reader, group []runlo
 			return err
 		}
 	}
+	if err := p.keepFigures(ctx, reader.Run, group); err != nil {
+		return err
+	}
 	// In order, so that the slot before the first hot one always names its object.
 	for _, slot := range group {
 		err := p.Table.Put(ctx, slot.MovedTo(*written))

@@ -11,6 +11,7 @@ import (
 	"github.com/counterfoil/counterfoil/shared/meter"
 	"github.com/counterfoil/counterfoil/shared/meter/ledger"
 	"github.com/counterfoil/counterfoil/shared/records"
+	"github.com/counterfoil/counterfoil/shared/runs/kept"
 	"github.com/counterfoil/counterfoil/shared/runs/views"
 	"github.com/counterfoil/counterfoil/shared/shop"
 	"github.com/counterfoil/counterfoil/shared/store"
@@ -111,6 +112,11 @@ func (p *pass) countRuns(ctx context.Context, c *catalog.Catalog, keys []store.K
 	if len(c.MetersOf(meter.Events, c.Counted, c.Version))+len(c.MetersOf(meter.Runs, c.Counted, c.Version)) == 0 {
 		return nil
 	}
+	if kept.Needed(c) {
+		if err := p.keepArchivedFigures(ctx, keys); err != nil {
+			return err
+		}
+	}
 	runs := runsWithSlots(keys)
 	for i, err := range p.Deriver.Derive(ctx, runs) {
 		if store.Unreadable(err) {
@@ -137,6 +143,8 @@ func (p *pass) clearFigures(ctx context.Context, c *catalog.Catalog, keys []stor
 		switch {
 		case shop.IsOldCounter(key), isLedger && owner.OfRecords && c.IsReplaced(catalog.Version(owner.Generation)):
 			dead = append(dead, key)
+		case kept.IsKey(key) && len(c.Retired) > 0:
+			err = kept.Purge(ctx, p.Table, c, key)
 		case key.Partition == last, ofRuns && !slices.Contains(gens.Active(), gen): // A rebuild deletes its own.
 		case isOldCounter:
 			last, err = key.Partition, views.AdoptOldCounters(ctx, p.Deps, gen, account)

@@ -240,28 +240,6 @@ func (p *pass) sweepSlots(ctx context.Context, run store.Run, drop runlog.Drop, 
 	return found, prefixes, flush()
 }
 
-// keepFigures stores what meters take from the payloads of some of a run's slots, which are about to go.
-func (p *pass) keepFigures(ctx context.Context, run store.Run, slots []runlog.Slot) error {
-	if len(slots) == 0 {
-		return nil
-	}
-	c, err := p.Catalog().Current(ctx)
-	if err != nil || !kept.Needed(c) {
-		return err
-	}
-	reader := &runlog.Reader{Table: p.Table, Archive: p.Archive, Run: run}
-	for _, slot := range slots {
-		events, held, err := reader.Load(ctx, slot)
-		if err == nil && held {
-			err = kept.Write(ctx, p.Table, c, slot, events)
-		}
-		if err != nil && !errors.Is(err, store.ErrDamaged) { // Erasing is the remedy for damaged payloads.
-			return err
-		}
-	}
-	return nil
-}
-
 // strip removes slots' payloads, and takes them out of their tier if they are derived.
 func (p *pass) strip(ctx context.Context, slots []runlog.Slot, derived bool) error {
 	return cmp.Or(p.Each(len(slots), func(i int) error { return p.Table.Put(ctx, slots[i].Stripped(derived)) })...)

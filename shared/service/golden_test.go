@@ -66,12 +66,9 @@ func recordGolden(w *world) {
 	w.must(os.WriteFile(goldenPath, append(text, '\n'), 0o644))
 }
 
-func TestTheFirstReleasesUnfinishedWorkIsReadAndFinished(t *testing.T) {
-	if *record {
-		recordGolden(goldenWorld(t))
-	}
-	w := goldenWorld(t)
-	text, err := os.ReadFile(goldenPath)
+// openSample puts a sample's items and objects in the world, and sets its clock.
+func (w *world) openSample(path string) golden {
+	text, err := os.ReadFile(path)
 	w.must(err)
 	g := decode[golden](w, string(text))
 	w.now = g.Now
@@ -79,12 +76,21 @@ func TestTheFirstReleasesUnfinishedWorkIsReadAndFinished(t *testing.T) {
 		if item.Counts == nil {
 			w.overwrite(item)
 		} else {
-			w.must(w.table.Transact(t.Context(), store.Tx{Adds: []store.Add{{Key: item.Key, Counts: item.Counts}}}))
+			w.must(w.table.Transact(w.Context(), store.Tx{Adds: []store.Add{{Key: item.Key, Counts: item.Counts}}}))
 		}
 	}
 	for name, data := range g.Objects {
-		w.must(w.archive.Put(t.Context(), name, data))
+		w.must(w.archive.Put(w.Context(), name, data))
 	}
+	return g
+}
+
+func TestTheFirstReleasesUnfinishedWorkIsReadAndFinished(t *testing.T) {
+	if *record {
+		recordGolden(goldenWorld(t))
+	}
+	w := goldenWorld(t)
+	g := w.openSample(goldenPath)
 	for _, kind := range []string{"decision|", "product|", "lagging", "erasing", "dropping", "control"} {
 		same(w, "whether the sample has "+kind, len(w.items(kind)) > 0, true)
 	}

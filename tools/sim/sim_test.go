@@ -34,6 +34,7 @@ func TestSeedsThatOnceFailed(t *testing.T) {
 		151:  "an object of the other table expired too early",
 		269:  "the check took a summary that lagged behind an erasure for a difference",
 		666:  "a till that pruned its sales between two reports was not known as a till",
+		822:  "the other table expired an archived payload whose figures this one had not kept",
 		1000: "the same, for an account's erasure",
 		4315: "an account's erasure ended before the index listed a run that had just been derived",
 	} {

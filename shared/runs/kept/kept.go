@@ -1,5 +1,5 @@
-// Package kept stores what meters have taken from payloads that are about to be
-// erased or to expire, so that a rebuild gives the same figures without them.
+// Package kept stores what meters have taken from payloads that leave the table, so
+// that a rebuild gives the same figures after they are erased or have expired.
 package kept
 
 import (
@@ -40,6 +40,9 @@ type part struct {
 var format = codec.Kind[item]{Name: "kept figures", Version: 1}
 
 func partition(run store.Run) string { return store.Join("kept", run.Account, run.ID) }
+
+// IsKey reports whether an item is one of kept figures.
+func IsKey(key store.Key) bool { return strings.HasPrefix(key.Partition, "kept|") }
 
 func slotName(n int) string { return fmt.Sprintf("%07d", n) }
 
@@ -162,4 +165,20 @@ func (it item) anonymous(c *catalog.Catalog) item {
 	}
 	it.Anonymous = true
 	return it
+}
+
+// Purge takes the counts of changed and deleted meters out of one item.
+func Purge(ctx context.Context, table store.Table, c *catalog.Catalog, key store.Key) error {
+	it, rev, err := format.Get(ctx, table, key)
+	changed := false
+	for i, p := range it.Parts {
+		entries, _ := tally.Decode(p.Tally) // What cannot be read stays, and is reported by a rebuild.
+		if left := slices.DeleteFunc(entries, func(e tally.Entry) bool { return c.IsRetired(e.Key.Meter()) }); len(left) < len(entries) {
+			it.Parts[i].Tally, changed = tally.Encode(left), true
+		}
+	}
+	if err != nil || !changed {
+		return err
+	}
+	return format.Put(ctx, table, key, it, rev)
 }
