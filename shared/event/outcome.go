@@ -24,6 +24,8 @@ var (
 	// reassuringWords keep a status such as error_free or completed_with_errors from counting as a failure.
 	reassuringWords = append([]string{"free"}, successWords...)
 	negations       = strings.Fields(`no not non without`)
+	// hedgingWords keep a status such as unable_to_complete or not_yet_done from counting as a success.
+	hedgingWords = strings.Fields(`unable cannot never notyet partial partially partly invalid pending awaiting`)
 
 	// These split timed_out, TIMED-OUT, TimedOut and IOError into two words each.
 	capitalized = regexp.MustCompile(`[A-Z][a-z]`)
@@ -48,10 +50,38 @@ func OutcomeOf(payload rawjson.Value) wire.Status {
 			return wire.Failed
 		}
 	}
-	if (status.Absent() || string(status) == `""`) && ErrorOf(payload) != nil {
-		return wire.Failed
+	if isBlank(status) {
+		return outcomeOfError(payload)
 	}
 	return outcome
+}
+
+func isBlank(v rawjson.Value) bool {
+	return v.Absent() || v.IsString() && len(bytes.TrimSpace(v.Unquoted())) == 0
+}
+
+// outcomeOfError judges a payload that has no status.
+func outcomeOfError(payload rawjson.Value) wire.Status {
+	reason := payload.Get("error")
+	if ErrorOf(payload) != nil || !reason.IsObject() && !isZero(reason) {
+		return wire.Failed
+	}
+	if !reason.IsObject() {
+		return wire.Succeeded
+	}
+	for _, member := range reason.Members() {
+		if !isZero(member) {
+			return wire.Failed
+		}
+	}
+	// JavaScript writes an Error as {}, and Go writes an unset struct in the same way.
+	return wire.Finished
+}
+
+// isZero reports whether a value is absent, false, 0 or empty.
+func isZero(v rawjson.Value) bool {
+	set, isBool := v.Bool()
+	return v.IsEmpty() || isBlank(v) || isBool && !set
 }
 
 func outcomeOfStatus(status rawjson.Value) wire.Status {
@@ -59,7 +89,7 @@ func outcomeOfStatus(status rawjson.Value) wire.Status {
 	switch {
 	case string(status) == "false":
 		return wire.Failed
-	case status.Absent(), status.IsString() && len(text) == 0, string(status) == "true", string(status) == "0":
+	case isBlank(status), string(status) == "true", string(status) == "0":
 		return wire.Succeeded
 	}
 	words := wordsOf(string(text[:min(len(text), maxStatusBytes)]))
@@ -78,6 +108,8 @@ func outcomeOfStatus(status rawjson.Value) wire.Status {
 		return wire.Failed
 	case containsAny(terms, cancellationWords):
 		return wire.Cancelled
+	case containsAny(words, hedgingWords):
+		return wire.Finished
 	case containsAny(words, successWords), containsAny(words, weakSuccessWords), containsAny(parts, failureWords), slices.ContainsFunc(parts, deniesFailure):
 		return wire.Succeeded // A word for failure that gets here has a reassuring one beside it.
 	default:

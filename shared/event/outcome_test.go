@@ -17,7 +17,8 @@ func TestCommonWordsGiveTheirOutcomeInAnyCaseAndSpelling(t *testing.T) {
 		wire.Cancelled: "cancelled,Canceled,CANCEL,aborted,Terminated,killed,stopped,cancelled_by_user,UserCancelled",
 		wire.Succeeded: "succeeded,ok,DONE,passed,,no_error,NoErrors,not_timed_out,error_free,completed_with_errors," +
 			"succeeded_after_failure",
-		wire.Finished: "insufficient_funds,skipped,partial,finished,not_done,free_tier_exceeded,failover,terror,nonstop,สำเร็จ,500",
+		wire.Finished: "insufficient_funds,skipped,partial,finished,not_done,free_tier_exceeded,failover,terror,nonstop,สำเร็จ,500," +
+			"unable_to_complete,never_completed,cannotComplete,not_yet_done,partial_success,PartiallyCompleted,invalid_pass",
 	} {
 		for status := range strings.SplitSeq(statuses, ",") {
 			if got := OutcomeOf(fmt.Appendf(nil, `{"status":%q}`, status)); got != want {
@@ -36,6 +37,10 @@ func TestAnOutcomeIsFoundWithoutAWord(t *testing.T) {
 		`{"status":false}`: wire.Failed, `{"status":"completed","success":false}`: wire.Failed,
 		`{"error":"disk full"}`: wire.Failed, `{"status":null,"error":{"message":"disk full"}}`: wire.Failed,
 		`{"status":402}`: wire.Finished, `{"status":{"code":3}}`: wire.Finished, `{"status":"paid","success":true}`: wire.Succeeded,
+		`{"error":{"code":5}}`: wire.Failed, `{"error":5}`: wire.Failed, `{"error":true}`: wire.Failed, `{"error":["disk full"]}`: wire.Failed,
+		`{"error":{"cause":{"code":5}}}`: wire.Failed, `{"status":" ","error":"disk full"}`: wire.Failed,
+		`{"error":0}`: wire.Succeeded, `{"error":null}`: wire.Succeeded, `{"error":[]}`: wire.Succeeded,
+		`{"error":{}}`: wire.Finished, `{"error":{"code":0,"message":""}}`: wire.Finished, `{"status":"ok","error":{"code":5}}`: wire.Succeeded,
 		`{"status":"aborted","success":false}`: wire.Cancelled,
 	} {
 		if got := OutcomeOf(rawjson.Value(payload)); got != want {
