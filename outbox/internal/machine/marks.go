@@ -30,6 +30,22 @@ func (m *Machine) noteAnswer(now int64, named []string, answer wire.History) (re
 	return false
 }
 
+// freeLosses is how many restores may interrupt one resending before it is slowed down.
+const freeLosses = 2
+
+// paceResending follows an upload that passed. Without its pause, a service that
+// answered "lost" every time would be sent the same rows without end.
+func (m *Machine) paceResending(now int64, sent Action, lost bool, random int64) {
+	if lost {
+		m.Losses++
+	} else if !sent.Full {
+		m.Losses = 0
+	}
+	if lost && m.Losses > freeLosses {
+		m.changeLane(sent.Rows[0].Kind, func(lane *Lane) { lane.Pause = &Pause{At: now, Wait: m.Rules.backoff(m.Losses-freeLosses, random)} })
+	}
+}
+
 func (m *Machine) addMark(mark string) {
 	if !slices.Contains(m.Marks, mark) {
 		m.Marks = append(m.Marks, mark)

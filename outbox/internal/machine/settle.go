@@ -71,6 +71,7 @@ func (m *Machine) Settle(now int64, sent Action, reply Reply, random int64) Resu
 	switch {
 	case result.Passed:
 		m.pass(now, sent, reply)
+		m.paceResending(now, sent, result.Restored, random)
 	case reply.Status == statusTooLarge && !reply.Acknowledged:
 		m.shrink(sent.Rows)
 	default:

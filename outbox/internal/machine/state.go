@@ -45,6 +45,8 @@ type State struct {
 	// AskSoon is true if they are to be asked about, however recent CheckedAt is.
 	AskSoon bool  `json:"askSoon"`
 	Ask     Chore `json:"ask"`
+	// Losses counts the uploads that were answered "lost" since a lane last got to its end.
+	Losses int `json:"losses,omitempty"`
 
 	// Reported is the last device report that was delivered, or nil if a new one is due.
 	Reported *Reported `json:"reported"`
@@ -66,7 +68,7 @@ type Lane struct {
 	AfterKey int64  `json:"afterKey"`
 	AfterRun string `json:"afterRun"`
 	Stuck    *Stuck `json:"stuck"`
-	// Pause keeps this lane alone back, because the service does not know its kind.
+	// Pause keeps this lane alone back, because the service does not know its kind or keeps losing rows.
 	Pause *Pause `json:"pause"`
 }
 

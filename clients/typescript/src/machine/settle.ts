@@ -12,6 +12,8 @@ import { laneOf, type Machine, newLane, type State, totalBytes, type WaitingRow 
 const MIN_SHRINK_BYTES = 16 << 10;
 /** So many quick, full batches double the batch size. */
 const GROW_AFTER = 32;
+/** So many restores may interrupt one resending before it is slowed down. */
+const FREE_LOSSES = 2;
 
 /** An upload, and all that came of it. */
 export interface Exchange {
@@ -71,6 +73,7 @@ export function settle(machine: Machine, exchange: Exchange): Settlement {
   if (passed) {
     endHold(machine, exchange);
     noteDay(state, exchange);
+    paceResending(state, exchange, restored);
   } else if (!failure || failure.verdict === "split") {
     shrink(state, sent); // The reply is a 413.
   } else {
@@ -125,6 +128,15 @@ function noteDay(state: State, { sent, outcome, now, dateOf }: Exchange): void {
   const day = dateOf(Math.min(now, outcome.answer.time));
   if (day !== state.day) state.reported = null;
   state.day = day;
+}
+
+/** Follows an upload that passed. Without its pause, a service that answered "lost" every time would be sent the same rows without end. */
+function paceResending(state: State, { sent, now, random }: Exchange, lost: boolean): void {
+  if (lost) state.losses++;
+  else if (!sent.full) state.losses = 0;
+  if (lost && state.losses > FREE_LOSSES) {
+    laneOf(state, sent.rows[0].kind).pause = { at: now, wait: backoff(state.losses - FREE_LOSSES, random) };
+  }
 }
 
 /** Handles a kind that the service does not know. The other kinds go on. */

@@ -28,6 +28,8 @@ export interface State {
   /** The service's own clock when it last said that it holds them. */
   vouchedAt: number;
   askSoon: boolean;
+  /** Counts the uploads that were answered "lost" since a lane last got to its end. */
+  losses: number;
   ask: Chore;
   /** The last device report that was delivered. */
   reported: Reported | null;
@@ -139,6 +141,7 @@ export function newState(): State {
     checkedAt: 0,
     vouchedAt: 0,
     askSoon: false,
+    losses: 0,
     ask: { at: 0, wait: 0, failures: 0 },
     reported: null,
     report: { at: 0, wait: 0, failures: 0 },

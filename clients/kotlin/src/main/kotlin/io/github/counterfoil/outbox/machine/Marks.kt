@@ -12,6 +12,9 @@ private const val NO_MARK = "none"
 /** The service refuses a request with more. */
 private const val MAX_MARKS = 16
 
+/** How many restores may interrupt one resending before it is slowed down. */
+private const val FREE_LOSSES = 2
+
 /** What a reply says of the service's history. */
 internal class History(
     /** The point that it has reached. */
@@ -48,6 +51,16 @@ internal fun Machine.noteHistory(now: Long, named: List<String>, history: Histor
     state.askSoon = false
     if (history.held) state.vouchedAt = history.time else state.reported = null
     return !history.held
+}
+
+/** Follows an upload that passed. Without its pause, a service that answered "lost" every time would be sent the same rows without end. */
+internal fun Machine.paceResending(sent: Action.Send, lost: Boolean, at: Circumstances) {
+    if (!lost) {
+        if (!sent.full) state.losses = 0
+        return
+    }
+    state.losses++
+    if (state.losses > FREE_LOSSES) lane(sent.kind).pause = Pause(at.now, rules.waitAfter(state.losses - FREE_LOSSES, at.random))
 }
 
 private fun Machine.addMark(mark: String) {

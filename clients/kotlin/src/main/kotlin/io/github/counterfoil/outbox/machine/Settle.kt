@@ -61,6 +61,7 @@ internal fun Machine.settle(sent: Action.Send, reply: Reply, outcome: Outcome, a
     when {
         passed -> {
             pass(sent, reply)
+            paceResending(sent, restored, at)
             if (sent.kind.isRecord) outcome.history?.let { noteDay(minOf(now, it.time), at.zone) }
         }
 

@@ -29,6 +29,8 @@ internal class State(
     var vouchedAt: Long = 0,
     /** True if they are to be asked about, however recent [checkedAt] is. */
     var askSoon: Boolean = false,
+    /** Counts the uploads that were answered "lost" since a lane last got to its end. */
+    var losses: Int = 0,
     val ask: Chore = Chore(),
     /** The last device report that was delivered. */
     var reported: Reported? = null,
