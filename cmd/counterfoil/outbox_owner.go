@@ -24,11 +24,14 @@ func (l *uplink) ownerForSync() owner {
 }
 
 // ownerForAdding finds out whose rows are about to be queued. It asks the
-// service about an issuer's token. No token, or one that names nobody, gives no owner.
+// service about an issuer's token. No token gives no owner.
 func (l *uplink) ownerForAdding(ctx context.Context) (owner, error) {
 	tag, err := outbox.OwnerOfToken(l.token)
-	if !errors.Is(err, outbox.ErrIssuerToken) {
+	if err == nil || l.token == "" {
 		return owner{tag, true}, nil
+	}
+	if !errors.Is(err, outbox.ErrIssuerToken) {
+		return owner{}, fmt.Errorf("%w; nothing was queued, since the rows could reach the wrong account", err)
 	}
 	if l.url == "" {
 		return owner{}, usageError(fmt.Errorf("%w: give --url or set COUNTERFOIL_URL; nothing was queued", err))

@@ -2,6 +2,7 @@ package scenarios
 
 import (
 	"encoding/base64"
+	"strings"
 	"testing"
 )
 
@@ -51,18 +52,16 @@ func TestAnotherOwnersTokenQueuesNothing(t *testing.T) {
 	w.expectNoSales("globex")
 }
 
-func TestAFileMadeForNobodyBelongsToTheFirstToSignIn(t *testing.T) {
+func TestATokenThatWasCutShortQueuesNothing(t *testing.T) {
 	w := newWorld(t)
-	own := w.device.token
-	w.device.token = "nobody's"
-	w.expect(w.device.send(sales(1, 2)), counts{Stuck: 2})
+	w.expect(w.device.send(sales(1, 1)), counts{Sent: 1})
+	own, other := w.device.token, w.service.token("globex", "device")
+	w.device.token = other[:strings.LastIndex(other, ".")]
+	w.expectFailure(w.device.send(sales(2, 3)))
+	w.expect(w.device.sync(), counts{Sent: 1})
 	w.device.token = own
-	w.proxy.set(onUploads(loseReply))
-	w.expectUnsent(w.device.sync(), 2, 0)
-	w.proxy.set(honest)
-	w.device.token = w.service.token("globex", "device")
-	w.expect(w.device.sync(), counts{Stuck: 2})
-	w.expectNoSales("globex")
+	w.expect(w.device.sync(), counts{Sent: 1})
+	w.service.holds(sales(1, 1))
 }
 
 func TestAnIssuersTokenQueuesNothingUntilTheServiceSaysWhoseItIs(t *testing.T) {

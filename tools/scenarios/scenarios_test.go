@@ -80,7 +80,7 @@ func TestARejectedRowIsParkedAndTheRestMove(t *testing.T) {
 func TestRowsWaitForATokenThatWorks(t *testing.T) {
 	w := newWorld(t)
 	good := w.device.token
-	w.device.token = "expired"
+	w.device.token = good[:strings.LastIndex(good, ".")] + ".c2ln" // Signed with another secret.
 	w.expect(w.device.send(sales(1, 3)), counts{Stuck: 3})
 	w.device.token = good
 	w.expect(w.device.sync(), counts{Sent: 3})

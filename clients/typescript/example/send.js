@@ -54,11 +54,9 @@ async function send({ db, kind, input, retryFor, url, token }) {
  * @param {boolean} isAdding is false for a pass alone, which asks the service by itself if it must.
  */
 async function ownerFor(url, token, isAdding) {
-  // The service will refuse a token that names nobody, so that is as good as none.
-  const identity = await identityOf(token).catch(() => ({ owner: FIRST_TO_SIGN_IN }));
-  if (identity || !isAdding) return identity?.owner ?? FIRST_TO_SIGN_IN;
+  if (!token || !isAdding) return (await identityOf(token).catch(() => null))?.owner ?? FIRST_TO_SIGN_IN;
   try {
-    return (await askIdentity({ url, token })).owner;
+    return ((await identityOf(token)) ?? (await askIdentity({ url, token }))).owner;
   } catch (error) {
     throw new Error(`${messageOf(error)}; nothing was queued`, { cause: error });
   }

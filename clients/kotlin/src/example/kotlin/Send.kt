@@ -62,8 +62,10 @@ private fun send(arguments: Arguments): Counts {
 private fun ownerOf(arguments: Arguments): String {
     val owner = try {
         Outbox.ownerOfToken(arguments.token)
-    } catch (_: IllegalArgumentException) {
-        Outbox.FIRST_TO_SIGN_IN // There is no token, or it names nobody.
+    } catch (e: IllegalArgumentException) {
+        // A token that names nobody may be another owner's that was cut short.
+        if (arguments.token != "" && arguments.input != null) throw IOException("${e.message}; nothing was queued", e)
+        Outbox.FIRST_TO_SIGN_IN
     }
     if (owner != null || arguments.input == null) return owner ?: Outbox.FIRST_TO_SIGN_IN
     return try {
