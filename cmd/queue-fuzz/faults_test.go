@@ -44,6 +44,10 @@ var faults = []fault{
 		`	if answer.History == wire.HistoryLost {`, `	if false {`,
 	},
 	{
+		"forget the first to sign in", "outbox/owner.go",
+		`		owner, err = db.claim(owner)`, ``,
+	},
+	{
 		"acknowledge before the put", "shared/runs/ingest/append.go",
 		`	a.revs = append(a.revs, rev)`,
 		`	a.revs = append(a.revs, rev)
