@@ -67,17 +67,6 @@ func stall(e *exchange) {
 	loseRequest(e)
 }
 
-// onUploads puts a network in the way of every request that posts something, and of no other.
-func onUploads(n network) network {
-	return func(e *exchange) {
-		if e.request.Method == http.MethodPost {
-			n(e)
-		} else {
-			honest(e)
-		}
-	}
-}
-
 // refuses answers in the service's place when a request's text matches.
 func refuses(status int, matches func(text []byte) bool) network {
 	return func(e *exchange) {
