@@ -603,6 +603,7 @@ paths:
         - $ref: "#/components/parameters/since"
         - $ref: "#/components/parameters/localId"
         - $ref: "#/components/parameters/prefix"
+        - $ref: "#/components/parameters/receivedBy"
         - $ref: "#/components/parameters/fromDate"
         - $ref: "#/components/parameters/toDate"
         - $ref: "#/components/parameters/tz"
@@ -746,6 +747,7 @@ paths:
         - $ref: "#/components/parameters/since"
         - $ref: "#/components/parameters/localId"
         - $ref: "#/components/parameters/prefix"
+        - $ref: "#/components/parameters/receivedBy"
         - $ref: "#/components/parameters/fromDate"
         - $ref: "#/components/parameters/toDate"
         - $ref: "#/components/parameters/tz"
@@ -782,6 +784,7 @@ paths:
         - $ref: "#/components/parameters/since"
         - $ref: "#/components/parameters/localId"
         - $ref: "#/components/parameters/prefix"
+        - $ref: "#/components/parameters/receivedBy"
         - $ref: "#/components/parameters/productId"
         - $ref: "#/components/parameters/fromDate"
         - $ref: "#/components/parameters/toDate"
@@ -1047,6 +1050,138 @@ paths:
         "204": {description: It is forgotten until it reports again.}
         default: {$ref: "#/components/responses/Error"}
 
+  /v1/pairings:
+    post:
+      operationId: makePairingCode
+      summary: Make a code that pairs one device with the request's account and branch
+      description: A deployment that trusts only an issuer answers 409 `pairing_off`.
+      tags: [Access]
+      parameters:
+        - $ref: "#/components/parameters/account"
+        - $ref: "#/components/parameters/branch"
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                name: {type: string, maxLength: 64, example: till-2, description: The device's sub begins with it.}
+      responses:
+        "200":
+          description: The code, which lasts 15 minutes and is not shown again.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [code, expiresAt, account, branch, sub]
+                properties:
+                  code: {type: string, example: 7K2QF-M9XWD}
+                  expiresAt: {$ref: "#/components/schemas/Time"}
+                  account: {type: string}
+                  branch: {type: string}
+                  sub: {type: string}
+        default: {$ref: "#/components/responses/Error"}
+
+  /v1/devices:pair:
+    post:
+      operationId: pairDevice
+      summary: Exchange a pairing code for a device's token
+      description: A wrong, used or expired code is a 401.
+      tags: [Access]
+      security: []
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [code, deviceId]
+              properties:
+                code: {type: string, description: "Letter case, spaces and dashes do not matter."}
+                deviceId: {type: string, description: Random text. The request may be repeated with the same.}
+      responses:
+        "200": {$ref: "#/components/responses/Paired"}
+        default: {$ref: "#/components/responses/Error"}
+
+  /v1/devices:renew:
+    post:
+      operationId: renewToken
+      summary: Give a paired device a fresh token for the same sub
+      tags: [Access]
+      responses:
+        "200": {$ref: "#/components/responses/Paired"}
+        default: {$ref: "#/components/responses/Error"}
+
+  /v1/blocks:
+    get:
+      operationId: listBlocks
+      summary: List an account's blocks, oldest first
+      tags: [Access]
+      parameters:
+        - $ref: "#/components/parameters/account"
+      responses:
+        "200":
+          description: All of them.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [blocks]
+                properties:
+                  blocks:
+                    type: array
+                    items:
+                      type: object
+                      required: [reason, by, at]
+                      properties:
+                        sub: {type: string, description: Absent for a block of the whole account.}
+                        reason: {type: string}
+                        by: {type: string}
+                        at: {$ref: "#/components/schemas/Time"}
+                        byAdmin: {type: boolean, description: Only an admin can lift it.}
+        default: {$ref: "#/components/responses/Error"}
+    post:
+      operationId: addBlock
+      summary: Refuse the tokens of a sub in an account, or all of the account's
+      description: An owner's block stops device tokens, and an admin's any role's. They get 403 `blocked`.
+      tags: [Access]
+      parameters:
+        - $ref: "#/components/parameters/account"
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [reason]
+              additionalProperties: false
+              properties:
+                sub: &blockedSub {type: string, minLength: 1, description: An admin leaves it out to mean the whole account.}
+                reason: {type: string, minLength: 1, maxLength: 1000}
+      responses:
+        "204": {description: It is blocked.}
+        default: {$ref: "#/components/responses/Error"}
+
+  /v1/blocks:lift:
+    post:
+      operationId: liftBlock
+      summary: Lift a block. Only an admin lifts an admin's
+      tags: [Access]
+      parameters:
+        - $ref: "#/components/parameters/account"
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                sub: *blockedSub
+      responses:
+        "204": {description: There is no such block now.}
+        default: {$ref: "#/components/responses/Error"}
+
   /v1/notices:
     get:
       operationId: listNotices
@@ -1183,12 +1318,13 @@ components:
     name: {name: name, in: path, required: true, schema: {$ref: "#/components/schemas/Name"}}
     localId: {name: local_id, in: query, description: One record., schema: {type: string}}
     prefix: {name: prefix, in: query, description: The start of a local_id., schema: {type: string}}
+    receivedBy: {name: received_by, in: query, description: The sub that sent the record., schema: {type: string}}
     dayStart: {name: dayStart, in: query, description: "When a day begins, in quarter-hours.", schema: {type: string, default: "00:00", example: "04:00"}}
     window: {name: window, in: query, schema: {type: string, enum: [hour, day, month, all], default: all}}
     by: {name: by, in: query, description: "Some of the meter's paths with commas between, or none. The default is all of them.", schema: {type: string}}
     productId: {name: product_id, in: query, description: One product., schema: {type: string, maxLength: 128}}
     cursor: {name: cursor, in: query, description: The nextCursor of the page before., schema: {type: string}}
-    arrivals: {name: arrivals, in: query, description: Add the time at which the service stored each item., schema: {type: boolean}}
+    arrivals: {name: arrivals, in: query, description: Add the time at which the service stored each item and for a record the sub that sent it., schema: {type: boolean}}
     partial: {name: partial, in: query, description: Answer 200 with every acknowledgment., schema: {type: string, enum: [ok]}}
     owner:
       name: Counterfoil-Owner
@@ -1215,6 +1351,18 @@ components:
               devices: {type: array, items: {$ref: "#/components/schemas/Device"}}
               unreadable: {type: array, description: The ids of devices whose stored report cannot be read., items: {type: string}}
               nextCursor: {type: string}
+    Paired:
+      description: A token that lasts 400 days. Renew it once a week.
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [token, account, branch, sub]
+            properties:
+              token: {type: string}
+              account: {type: string}
+              branch: {type: string}
+              sub: {type: string}
     MeterRows:
       description: A page of rows, in order of account, period and group. One with nothing counted is left out.
       content:
@@ -1288,6 +1436,7 @@ components:
                     account: {type: string}
                     branch: {type: string}
                     received_at: {$ref: "#/components/schemas/Time"}
+                    received_by: {type: string, description: The sub of the token that first sent it.}
                     voided:
                       description: The owner's void.
                       type: object
@@ -1527,6 +1676,7 @@ components:
                 at: {$ref: "#/components/schemas/Time"}
             - {}
         received_at: {$ref: "#/components/schemas/Time"}
+        received_by: {type: string, description: The sub of the token that first sent it.}
         erased: {type: boolean, description: Only its key is left.}
         damaged: {type: boolean, description: It cannot be read.}
 

@@ -61,8 +61,8 @@ Use --reopen only after a clock that was ahead has made an unfinished month fina
 					if repeated, err = repeatErasures(cmd.Context(), j, repeat); err != nil {
 						return err
 					}
-					sentence = fmt.Sprintf("Erasures on record: %d of runs, %d of accounts. Voids: %d. ",
-						repeated.Erasures.Runs, repeated.Erasures.Accounts, repeated.Erasures.Voids)
+					sentence = fmt.Sprintf("Erasures on record: %d of runs, %d of accounts. Voids: %d. Blocks and lifts: %d. ",
+						repeated.Erasures.Runs, repeated.Erasures.Accounts, repeated.Erasures.Voids, repeated.Erasures.Blocks)
 				}
 				if err := j.CatchUp(cmd.Context()); err != nil {
 					return err
@@ -79,7 +79,7 @@ Use --reopen only after a clock that was ahead has made an unfinished month fina
 	}
 	cmd.Flags().StringVar(&now, "now", "", "judge ages as of this RFC 3339 `time`")
 	cmd.Flags().StringVar(&reopen, "reopen", "", "first make this `month`, such as 2026-03, and all later ones open again")
-	cmd.Flags().StringVar((*string)(&repeat), "repeat-erasures", "", "first repeat the erasures and voids that are on record in this data `folder`")
+	cmd.Flags().StringVar((*string)(&repeat), "repeat-erasures", "", "first repeat the erasures, voids and blocks that are on record in this data `folder`")
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
 	addDataFlag(cmd, &folder.dir)
 	folder.addRetentionFlags(cmd)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/counterfoil/counterfoil/shared/access"
 	"github.com/counterfoil/counterfoil/shared/devices"
 	"github.com/counterfoil/counterfoil/shared/event"
 	"github.com/counterfoil/counterfoil/shared/runs/runlog"
@@ -34,6 +35,7 @@ func (p *pass) accountParts() []accountPart {
 		{"till-records", held.Erase},
 		{"voids", held.EraseVoids},
 		{"devices", devices.Store{Deps: p.Deps}.Erase},
+		{"pairing-codes", access.Service{Deps: p.Deps}.EraseCodes},
 		{"products", held.EraseProducts},
 	}
 }

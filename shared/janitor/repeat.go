@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/counterfoil/counterfoil/shared/access"
 	"github.com/counterfoil/counterfoil/shared/catalog/declare"
 	"github.com/counterfoil/counterfoil/shared/records"
 	"github.com/counterfoil/counterfoil/shared/request/apierr"
@@ -21,6 +22,7 @@ type Repeat struct {
 	Runs     int `json:"runs"`     // Erasures of runs that are in force again.
 	Accounts int `json:"accounts"` // Erasures of accounts that are ordered again. The passes finish them.
 	Voids    int `json:"voids"`    // Voids that are in force again, or wait for their record.
+	Blocks   int `json:"blocks"`   // Blocks and lifts that are in force again.
 	Strays   int `json:"strays"`   // Archive objects of events that the table does not know.
 
 	Part  int    `json:"part"`            // The index of the part under way.
@@ -49,6 +51,9 @@ func (p *pass) repeatParts(r *Repeat) []repeatPart {
 				return count(&r.Accounts, p.orderAgain(ctx, record))
 			}
 			return count(&r.Runs, p.eraseAgain(ctx, store.Run{Account: record.Account, ID: record.RunID}, runlog.Drop{Erased: true}))
+		}),
+		decisions(p, access.Decisions, changesPerPass, func(ctx context.Context, d access.Decision) error {
+			return count(&r.Blocks, access.Service{Deps: p.Deps}.Repeat(ctx, d))
 		}),
 		decisions(p, records.Voids, changesPerPass, func(ctx context.Context, void records.KeptVoid) error {
 			return count(&r.Voids, p.shop().VoidAgain(ctx, void))

@@ -67,7 +67,7 @@ func (s Store) EraseKeys(ctx context.Context, account string, keys []erasure.Rec
 		if h.Awaited {
 			h.Arrived = s.Now().UnixMicro()
 		}
-		h.JSON, h.Void, h.Awaited = nil, nil, false
+		h.JSON, h.Void, h.Sender, h.Awaited = nil, nil, "", false
 		return true
 	}})
 	return erasure.Progress{Erased: result.written, Unreadable: result.failures()}, err

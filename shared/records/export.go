@@ -34,6 +34,7 @@ type Exported struct {
 	Account    string          `json:"account"`
 	Branch     string          `json:"branch"`
 	ReceivedAt string          `json:"received_at"`
+	ReceivedBy string          `json:"received_by,omitempty"`
 	Voided     *Void           `json:"voided,omitempty"`
 	Record     json.RawMessage `json:"record"`
 }
@@ -173,7 +174,7 @@ func (e *export) add(ctx context.Context, branch Branch, item store.Item) bool {
 	case r.Damaged:
 		e.damaged = append(e.damaged, fmt.Sprintf("%v of account %q cannot be read", recordID{branch, e.Kind, r.LocalID}, branch.Account))
 	case r.JSON != nil:
-		return e.page.Add(Exported{branch.Account, branch.Name, wire.FormatTime(r.Arrived), r.Void, json.RawMessage(r.JSON)}, "")
+		return e.page.Add(Exported{branch.Account, branch.Name, wire.FormatTime(r.Arrived), r.Sender, r.Void, json.RawMessage(r.JSON)}, "")
 	}
 	return true
 }

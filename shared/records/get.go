@@ -22,7 +22,8 @@ type Record struct {
 	JSON    rawjson.Value // As the device sent it, or nil once erased.
 	Void    *Void         // The owner's. A "voided" field within JSON is the device's own, and voids nothing.
 	Arrived time.Time
-	Damaged bool // It cannot be read, and is listed so as not to hide the rest.
+	Sender  string // The sub that first sent it, or empty if that is not known.
+	Damaged bool   // It cannot be read, and is listed so as not to hide the rest.
 
 	showArrival bool
 }
@@ -35,9 +36,10 @@ func (r Record) MarshalJSON() ([]byte, error) {
 		Damaged    bool   `json:"damaged,omitempty"`
 		Voided     *Void  `json:"voided,omitempty"`
 		ReceivedAt string `json:"received_at,omitempty"`
+		ReceivedBy string `json:"received_by,omitempty"`
 	}
 	if own.Voided = r.Void; r.showArrival {
-		own.ReceivedAt = wire.FormatTime(r.Arrived)
+		own.ReceivedAt, own.ReceivedBy = wire.FormatTime(r.Arrived), r.Sender
 	}
 	if r.JSON == nil {
 		own.LocalID, own.Erased, own.Damaged = r.LocalID, !r.Damaged, r.Damaged
@@ -50,7 +52,11 @@ func (r Record) MarshalJSON() ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	sent := keepMembers(r.JSON, func(key, _ rawjson.Value) bool { return rawjson.Value(added).Get(string(key.Unquoted())) == nil })
+	sent := keepMembers(r.JSON, func(key, _ rawjson.Value) bool {
+		name := string(key.Unquoted())
+		// A device's own received_by would pass for the service's, where that is not known.
+		return rawjson.Value(added).Get(name) == nil && (name != "received_by" || !r.showArrival)
+	})
 	return bytes.Join([][]byte{sent[:len(sent)-1], added[1:]}, []byte(",")), nil
 }
 
@@ -75,7 +81,7 @@ func (s Store) open(ctx context.Context, item store.Item) Record {
 	if err != nil {
 		s.Log.ErrorContext(ctx, "record unreadable", "error", err)
 	}
-	return Record{LocalID: store.Split(item.Key.Sort)[0], JSON: held.JSON, Void: held.Void.public(), Arrived: arrivalOf(item), Damaged: err != nil}
+	return Record{LocalID: store.Split(item.Key.Sort)[0], JSON: held.JSON, Void: held.Void.public(), Arrived: arrivalOf(item), Sender: held.Sender, Damaged: err != nil}
 }
 
 func keepMembers(object rawjson.Value, keep func(key, value rawjson.Value) bool) rawjson.Value {

@@ -27,8 +27,9 @@ type Filter struct {
 	Shelf   string         // For a kind that has them: a movement's product.
 	LocalID string
 	Prefix  string // The start of the local id.
+	Sender  string // The sub that sent it.
 
-	Arrivals bool // Add received_at to each record's JSON.
+	Arrivals bool // Add received_at and received_by to each record's JSON.
 }
 
 // List is a page of records.
@@ -89,7 +90,7 @@ func (f Filter) check() error {
 
 // takes applies the whole filter. A damaged record passes on its time, so that it is not hidden.
 func (f Filter) takes(rules Rules, r Record) bool {
-	if !strings.HasPrefix(r.LocalID, f.Prefix) || r.Arrived.Before(f.Since) {
+	if !strings.HasPrefix(r.LocalID, f.Prefix) || r.Arrived.Before(f.Since) || f.Sender != "" && r.Sender != f.Sender && !r.Damaged {
 		return false
 	}
 	if f.Days == nil && f.Shelf == "" || r.Damaged {

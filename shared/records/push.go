@@ -24,8 +24,8 @@ const (
 	sampleSize = 8
 )
 
-// Push stores and counts what is new among entries, and says what became of each.
-func (s Store) Push(ctx context.Context, branch Branch, kind Kind, entries []decode.Record) wire.Ack {
+// Push stores and counts what is new among entries, and says what became of each. sender is the token's sub.
+func (s Store) Push(ctx context.Context, branch Branch, kind Kind, sender string, entries []decode.Record) wire.Ack {
 	results := make([]ack.Result, len(entries))
 	// A transaction names a record once, so round n has the nth entry of each local id.
 	var rounds [][]*incoming
@@ -43,7 +43,7 @@ func (s Store) Push(ctx context.Context, branch Branch, kind Kind, entries []dec
 		}
 		rounds[round], earlier[e.LocalID] = append(rounds[round], in), append(in.twins, in)
 	}
-	p := &push{Store: s, branch: branch, kind: kind, arrived: s.Now().UnixMicro()}
+	p := &push{Store: s, branch: branch, kind: kind, sender: sender, arrived: s.Now().UnixMicro()}
 	for _, round := range rounds {
 		if err := p.settle(ctx, slices.DeleteFunc(round, (*incoming).followsFault)); err != nil {
 			p.faults = append(p.faults, err)
@@ -60,6 +60,7 @@ type push struct {
 	Store
 	branch  Branch
 	kind    Kind
+	sender  string
 	arrived int64
 	faults  []error
 }
@@ -247,7 +248,7 @@ func (p *push) store(ctx context.Context, c *catalog.Catalog, entries []*incomin
 // prepare makes the write of a new record. It is kept through retries while its
 // condition and its meters stay the same, so that its revision is recognised.
 func (p *push) prepare(c *catalog.Catalog, in *incoming) error {
-	r := record{JSON: in.Raw, Arrived: p.arrived, Ordinal: in.ordinal}
+	r := record{JSON: in.Raw, Arrived: p.arrived, Ordinal: in.ordinal, Sender: p.sender}
 	condition := store.Absent
 	if in.awaited != nil {
 		r.Void, condition = in.awaited.Void, in.awaited.rev

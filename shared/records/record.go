@@ -28,6 +28,8 @@ type record struct {
 	Awaited bool `cbor:"6,keyasint,omitempty"`
 	// Counted says which meters it is in. One of version 1 is in none.
 	Counted catalog.Version `cbor:"7,keyasint,omitempty"`
+	// Sender is the sub of the token that first sent it.
+	Sender string `cbor:"8,keyasint,omitempty"`
 }
 
 var recordFormat = codec.Kind[record]{Name: "record", Version: 2}

@@ -91,8 +91,8 @@ func TestEveryDescribedRouteExistsAndNeedsAToken(t *testing.T) {
 	doc, err := spec()
 	w.must(err)
 	for path, item := range doc.Paths.Map() {
-		for method := range item.Operations() {
-			if status := w.serve(request("", method, path, "")).Code; status != http.StatusUnauthorized && path != "/healthz" {
+		for method, operation := range item.Operations() {
+			if status := w.serve(request("", method, path, "")).Code; status != http.StatusUnauthorized && operation.Security == nil {
 				t.Errorf("%s %s answers %d without a token", method, path, status)
 			}
 		}

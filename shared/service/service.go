@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/counterfoil/counterfoil/shared/access"
 	"github.com/counterfoil/counterfoil/shared/catalog"
 	"github.com/counterfoil/counterfoil/shared/deps"
 	"github.com/counterfoil/counterfoil/shared/janitor"
@@ -31,6 +32,7 @@ type Config struct {
 	Archive  store.Archive
 	Waker    store.Waker   // For uploads.
 	Verifier auth.Verifier // For every route.
+	Signer   auth.Signer   // For paired devices. Without one, pairing is off.
 	Origins  origins.Set   // Those whose pages may call the API. It may be nil.
 	// Bodies bounds the request bodies in memory. A Lambda takes one request at a time, and leaves it nil.
 	Bodies *inflight.Budget
@@ -52,6 +54,7 @@ type Config struct {
 
 	ConfirmClockAfter time.Duration
 	CatalogLife       time.Duration // See catalog.Cache.
+	BlocksLife        time.Duration // How long blocks are cached. At zero they are read for each request.
 }
 
 func (c Config) deps() deps.Deps {
@@ -68,7 +71,11 @@ func (c Config) deps() deps.Deps {
 }
 
 func (c Config) api() httpapi.API {
-	return httpapi.API{Deps: c.deps(), Verifier: c.Verifier, Waker: c.Waker, Origins: c.Origins, Bodies: c.Bodies, Janitor: Janitor(c)}
+	d := c.deps()
+	return httpapi.API{
+		Deps: d, Verifier: c.Verifier, Access: access.Service{Deps: d, Signer: c.Signer, Cache: access.NewCache(c.BlocksLife)},
+		Waker: c.Waker, Origins: c.Origins, Bodies: c.Bodies, Janitor: Janitor(c),
+	}
 }
 
 // Uploads returns the API without the console, which keeps the upload function small.

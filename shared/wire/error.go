@@ -17,11 +17,13 @@ const (
 	CodeUnauthorized     = "unauthorized"       // 401
 	CodeForbidden        = "forbidden"          // 403
 	CodeWrongOwner       = "wrong_owner"        // 403
+	CodeBlocked          = "blocked"            // 403
 	CodeNotFound         = "not_found"          // 404
 	CodeUnknownKind      = "unknown_kind"       // 404
 	CodeMethodNotAllowed = "method_not_allowed" // 405
 	CodeTimeout          = "timeout"            // 408
 	CodeTaken            = "taken"              // 409
+	CodePairingOff       = "pairing_off"        // 409
 	CodeTooLarge         = "too_large"          // 413
 	CodeUnavailable      = "unavailable"        // 503
 	CodeDamaged          = "damaged_data"       // 503

@@ -24,6 +24,7 @@ func (e Env) tokens(cfg *service.Config) error {
 			return fetchSecrets(ctx, secretsmanager.NewFromConfig(e.AWS), id)
 		}
 	}
+	cfg.Signer = trusted.Signer()
 	cfg.Verifier, err = auth.New(trusted)
 	return err
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 
+	"github.com/counterfoil/counterfoil/shared/access"
 	"github.com/counterfoil/counterfoil/shared/aws/bucket"
 	"github.com/counterfoil/counterfoil/shared/aws/dynamo"
 	"github.com/counterfoil/counterfoil/shared/catalog"
@@ -29,6 +30,7 @@ func (e Env) configure(parts ...func(*service.Config) error) (service.Config, er
 		Lag:     janitor.CloudLag,
 
 		CatalogLife: catalog.CloudLife,
+		BlocksLife:  access.CloudLife,
 	}
 	err := e.notices(&cfg) // Every function writes notices or wakes their sender.
 	for _, part := range parts {

@@ -17,6 +17,7 @@ const (
 	accountClaim = "account"
 	branchClaim  = "branch"
 	roleClaim    = "role"
+	pairedClaim  = "paired"
 
 	issuerSkew = time.Minute // An issuer whose clock runs ahead makes tokens that are not valid yet.
 )
@@ -44,7 +45,9 @@ func (c claims) ofSecret(cfg Config) (Principal, error) {
 	if err != nil {
 		return Principal{}, fmt.Errorf("the token's %w", err)
 	}
-	return c.principal(role, accountClaim, branchClaim)
+	p, err := c.principal(role, accountClaim, branchClaim)
+	p.Paired = p.Role == Device && c.value(pairedClaim) == true
+	return p, err
 }
 
 func (c claims) ofIssuer(cfg Config) (Principal, error) {

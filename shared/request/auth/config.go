@@ -24,6 +24,8 @@ type Config struct {
 	Secrets []string
 	// FetchSecrets, if set, supplies more. Its answer is cached, and its failure is ErrUnavailable.
 	FetchSecrets func(context.Context) ([]string, error)
+	// ReadSecrets, if set, supplies more from close by. It is asked for each token, so a change holds at once.
+	ReadSecrets func() ([]string, error)
 	// Audience is the aud of HS256 tokens. Empty means DefaultAudience.
 	Audience string
 	// Issuer is trusted if it has a Name.
@@ -35,7 +37,7 @@ type Config struct {
 // Issuer is an identity provider that publishes its keys as a JWKS.
 type Issuer struct {
 	Name         string          // Its tokens' iss.
-	KeysURL      string          // Empty means /.well-known/jwks.json under Name.
+	KeysURL      string          // Empty means the one that its discovery document names.
 	Audiences    []string        // Empty means the Config's Audience.
 	AccountClaim string          // Empty means "account".
 	BranchClaim  string          // Empty means "branch".
@@ -99,6 +101,10 @@ func checkSecrets(secrets ...string) error {
 	return nil
 }
 
+func (c Config) hasSecrets() bool {
+	return len(c.Secrets) > 0 || c.FetchSecrets != nil || c.ReadSecrets != nil
+}
+
 // complete fills in the defaults, and checks the result.
 func (c Config) complete() (Config, error) {
 	c.Audience = cmp.Or(c.Audience, DefaultAudience)
@@ -113,30 +119,29 @@ func (c Config) complete() (Config, error) {
 	case issuer.Name != "":
 	case issuer.KeysURL != "":
 		return c, errors.New("COUNTERFOIL_JWKS_URL needs COUNTERFOIL_JWT_ISSUER: one set of keys may sign for many issuers")
-	case len(c.Secrets) == 0 && c.FetchSecrets == nil:
+	case !c.hasSecrets():
 		return c, errors.New("no token can be verified: set COUNTERFOIL_JWT_SECRET, COUNTERFOIL_JWT_ISSUER or both")
 	default:
 		return c, nil
 	}
-	issuer.KeysURL = cmp.Or(issuer.KeysURL, strings.TrimSuffix(issuer.Name, "/")+"/.well-known/jwks.json")
 	issuer.AccountClaim = cmp.Or(issuer.AccountClaim, accountClaim)
 	issuer.BranchClaim = cmp.Or(issuer.BranchClaim, branchClaim)
 	issuer.RoleClaim = cmp.Or(issuer.RoleClaim, roleClaim)
 	if len(issuer.Audiences) == 0 {
 		issuer.Audiences = []string{c.Audience}
 	}
-	address, err := url.Parse(issuer.KeysURL)
-	if err == nil {
-		err = checkKeysURL(address)
-	}
-	if err != nil {
-		return c, fmt.Errorf("COUNTERFOIL_JWKS_URL: %w", err)
+	if err := CheckIssuerURL(cmp.Or(issuer.KeysURL, issuer.Name)); err != nil {
+		return c, fmt.Errorf("COUNTERFOIL_JWKS_URL, or without it COUNTERFOIL_JWT_ISSUER: %w", err)
 	}
 	return c, nil
 }
 
-// checkKeysURL keeps anyone on the way to the issuer from putting in a key of their own.
-func checkKeysURL(address *url.URL) error {
+// CheckIssuerURL refuses an address at which anyone on the way to the issuer could put in a key of their own.
+func CheckIssuerURL(text string) error {
+	address, err := url.Parse(text)
+	if err != nil {
+		return err
+	}
 	loopback := address.Hostname() == "localhost" || net.ParseIP(address.Hostname()).IsLoopback()
 	if address.Scheme == "https" && address.Host != "" || address.Scheme == "http" && loopback {
 		return nil

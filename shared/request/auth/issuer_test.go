@@ -11,6 +11,7 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -40,7 +41,9 @@ func newIssuer(t *testing.T) *issuer {
 	i := &issuer{}
 	i.publish(rsaJWK)
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		i.fetches.Add(1)
+		if r.URL.Path == "/.well-known/jwks.json" {
+			i.fetches.Add(1)
+		}
 		if page := *i.page.Load(); page == "" || r.URL.Path != "/.well-known/jwks.json" {
 			w.WriteHeader(http.StatusBadGateway)
 		} else {
@@ -163,5 +166,25 @@ func TestUnreachableKeysAreNeverABadToken(t *testing.T) {
 		s.cannotJudge(unknown)
 		s.now = s.now.Add(time.Minute)
 		s.cannotJudge(known)
+	}
+}
+
+func TestKeysAreFoundByDiscovery(t *testing.T) {
+	keys := newIssuer(t).url + "/.well-known/jwks.json"
+	for name, c := range map[string]struct{ issuerSuffix, keysURL, problem string }{
+		"as it should be":   {"", keys, ""},
+		"another issuer's":  {"/other", keys, "is that of issuer"},
+		"keys not by https": {"", "ftp://127.0.0.1/keys", "not an https address"},
+	} {
+		provider := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			if r.URL.Path == "/.well-known/openid-configuration" {
+				fmt.Fprintf(w, `{"issuer":"http://%s","jwks_uri":%q}`, r.Host+c.issuerSuffix, c.keysURL)
+			}
+		}))
+		defer provider.Close()
+		who, err := newService(t, env{"JWT_ISSUER": provider.URL}, nil).Verify(t.Context(), rs256(t, with(plain, jwt.MapClaims{"iss": provider.URL, "paired": true})))
+		if (err == nil) != (c.problem == "") || err != nil && !strings.Contains(err.Error(), c.problem) || who.Paired {
+			t.Errorf("%s: %+v, %v", name, who, err)
+		}
 	}
 }

@@ -14,6 +14,7 @@ var (
 	Audit      = Permission{Principal.SeesAll, "auditor or admin"}
 	Administer = Permission{Principal.Administers, "admin"}
 
+	Renew = Permission{func(p Principal) bool { return p.Paired }, "a paired device"}
 	// ReadLists is for the lists of products and of kinds, which a device may read too.
 	ReadLists = Permission{func(p Principal) bool { return p.Uploads() || p.Reads() }, "device, owner, auditor or admin"}
 )

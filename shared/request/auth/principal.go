@@ -39,6 +39,8 @@ type Principal struct {
 	Account string
 	Branch  string
 	Role    Role
+	// Paired is set if the service gave the token to a device for a pairing code. Only such a token is renewed.
+	Paired bool
 }
 
 // Uploads reports whether p may upload and check runs.

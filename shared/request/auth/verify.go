@@ -78,7 +78,7 @@ func (v *verifier) signer(ctx context.Context, token *jwt.Token) (any, error) {
 	signedBy := func(key any) bool { return token.Method.Verify(signed, token.Signature, key) == nil }
 	alg := token.Method.Alg()
 	switch {
-	case alg == "HS256" && (len(v.Secrets) > 0 || v.secrets != nil):
+	case alg == "HS256" && v.hasSecrets():
 		secret, err := v.secret(ctx, func(secret string) bool { return signedBy([]byte(secret)) })
 		return []byte(secret), err
 	case slices.Contains(issuerAlgorithms, alg) && v.keys != nil:
@@ -93,11 +93,27 @@ func (v *verifier) signer(ctx context.Context, token *jwt.Token) (any, error) {
 }
 
 func (v *verifier) secret(ctx context.Context, fits func(string) bool) (string, error) {
-	if i := slices.IndexFunc(v.Secrets, fits); i >= 0 {
-		return v.Secrets[i], nil
+	secrets, err := v.nearSecrets()
+	if err != nil {
+		return "", err
+	}
+	if i := slices.IndexFunc(secrets, fits); i >= 0 {
+		return secrets[i], nil
 	}
 	if v.secrets == nil {
 		return "", errNoKey
 	}
 	return v.secrets.find(ctx, fits)
+}
+
+// nearSecrets returns the secrets that need no fetch, the newest first.
+func (c Config) nearSecrets() ([]string, error) {
+	if c.ReadSecrets == nil {
+		return c.Secrets, nil
+	}
+	read, err := c.ReadSecrets()
+	if err != nil {
+		return nil, fmt.Errorf("%w: %w", ErrUnavailable, err)
+	}
+	return slices.Concat(c.Secrets, read), nil
 }

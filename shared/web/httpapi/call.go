@@ -1,6 +1,7 @@
 package httpapi
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"net/http"
@@ -8,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/counterfoil/counterfoil/shared/access"
 	"github.com/counterfoil/counterfoil/shared/request/apierr"
 	"github.com/counterfoil/counterfoil/shared/request/auth"
 	"github.com/counterfoil/counterfoil/shared/web/inflight"
@@ -27,9 +29,12 @@ type call struct {
 	API
 	w      http.ResponseWriter
 	r      *http.Request
-	who    auth.Principal
+	holder auth.Principal // As the token has it.
+	who    auth.Principal // As it acts for the account and branch of this request.
 	params url.Values
 	body   []byte
+	// gate is set while the check for blocks runs beside the request's work.
+	gate *access.Gate
 }
 
 func (c *call) ctx() context.Context { return c.r.Context() }
@@ -43,7 +48,7 @@ func (a API) guard(route route, known filters) http.HandlerFunc {
 		}
 		claim := a.Bodies.Claim(c.who.Account)
 		defer claim.Release()
-		if err == nil && (r.Method == http.MethodPost || r.Method == http.MethodPut) {
+		if err == nil && route.needs.Granted != nil && (r.Method == http.MethodPost || r.Method == http.MethodPut) {
 			c.body, err = readBody(r, claim)
 		}
 		if errors.Is(err, inflight.ErrFull) {
@@ -54,12 +59,12 @@ func (a API) guard(route route, known filters) http.HandlerFunc {
 		var answer reply
 		if err == nil {
 			// The clock starts after the body is in, or a slow link could never finish.
-			ctx, cancel := withReserve(r.Context())
+			ctx, cancel := withReserve(c.ctx())
 			defer cancel()
 			c.r = r.WithContext(ctx)
 			answer, err = route.handle(c)
 		}
-		if err != nil {
+		if err = cmp.Or(c.gate.Wait(), err); err != nil {
 			a.fail(w, r, err)
 			return
 		}
@@ -77,27 +82,58 @@ func withReserve(ctx context.Context) (context.Context, context.CancelFunc) {
 }
 
 func (c *call) admit(route route) (err error) {
-	if c.who, err = c.authenticate(); err != nil {
+	var unreadable error
+	if c.params, err = url.ParseQuery(c.r.URL.RawQuery); err != nil {
+		unreadable = apierr.BadRequest("the query string cannot be read: %v", err)
+	}
+	if route.needs.Granted == nil {
+		return unreadable
+	}
+	if c.holder, err = c.authenticate(); err != nil {
 		return err
 	}
-	trace := traceOf(c.ctx())
-	trace.account, trace.subject, trace.branch = c.who.Account, c.who.Subject, c.who.Branch
-	if !route.needs.Granted(c.who) {
-		return apierr.Forbidden("role %q may not use this route; it needs %s", c.who.Role, route.needs.Roles)
+	c.who = c.holder
+	actsFor := c.holder.Account
+	if c.holder.SeesAll() {
+		actsFor = cmp.Or(c.params.Get("account"), c.r.PathValue("account"), actsFor)
 	}
-	if c.params, err = url.ParseQuery(c.r.URL.RawQuery); err != nil {
-		return apierr.BadRequest("the query string cannot be read: %v", err)
-	}
-	if route.scope == oneAccount {
-		if c.who, err = c.who.ActingFor(c.params.Get("account"), c.params.Get("branch")); err != nil {
+	if actsFor != c.holder.Account { // It is about to be part of a key.
+		if _, err := c.holder.ActingFor(actsFor, ""); err != nil {
 			return err
 		}
 	}
-	trace.account = c.who.Account
+	trace := traceOf(c.ctx())
+	trace.account, trace.holder = actsFor, c.holder
+	if err := c.checkBlocks(route, actsFor); err != nil {
+		return err
+	}
+	if !route.needs.Granted(c.holder) {
+		return apierr.Forbidden("role %q may not use this route; it needs %s", c.holder.Role, route.needs.Roles)
+	}
+	if unreadable != nil {
+		return unreadable
+	}
+	if route.scope == oneAccount {
+		if c.who, err = c.holder.ActingFor(c.params.Get("account"), c.params.Get("branch")); err != nil {
+			return err
+		}
+	}
 	if owner := c.r.Header.Get(wire.OwnerHeader); owner != "" && owner != c.who.OwnerTag() {
 		return apierr.New(http.StatusForbidden, wire.CodeWrongOwner,
 			"these rows belong to another account or branch than this token's, so nothing was stored; sign in as their owner to send them")
 	}
+	return nil
+}
+
+// checkBlocks refuses a blocked token. Where that takes a round trip, an upload goes ahead behind a gate.
+func (c *call) checkBlocks(route route, actsFor string) error {
+	isUpload := route.needs.Roles == auth.Upload.Roles
+	if !isUpload || !c.Access.NeedsGate(actsFor) {
+		return c.Access.Check(c.ctx(), c.holder, actsFor)
+	}
+	var ctx context.Context
+	ctx, c.Deps, c.gate = c.Access.OpenGate(c.ctx(), c.holder, actsFor)
+	c.r = c.r.WithContext(ctx)
 	return nil
 }
 

@@ -2,12 +2,14 @@ package httpapi
 
 import (
 	"context"
-	"fmt"
 	"log/slog"
 	"net/http"
 	"time"
 
 	"github.com/google/uuid"
+
+	"github.com/counterfoil/counterfoil/shared/access"
+	"github.com/counterfoil/counterfoil/shared/request/auth"
 )
 
 // trace is what a request's log line says of it. It never holds a token, a
@@ -16,8 +18,8 @@ type trace struct {
 	id, account string
 	// code names why the request, or some of its entries, were refused. reason says why a token was.
 	code, reason string
-	// subject and branch are the token's. They are logged with a code, to tell which device needs help.
-	subject, branch string
+	// holder is logged with a code, to tell which device needs help, and for all that staff do.
+	holder auth.Principal
 }
 
 type traceKey struct{}
@@ -62,8 +64,11 @@ func (a API) observe(next http.Handler) http.Handler {
 			slog.Int("status", recorder.status), slog.Int64("ms", time.Since(began).Milliseconds()),
 		}
 		optional := []slog.Attr{slog.String("account", t.account), slog.String("code", t.code), slog.String("reason", t.reason)}
-		if t.code != "" {
-			optional = append(optional, slog.String("sub", fmt.Sprintf("%.256s", t.subject)), slog.String("branch", t.branch))
+		if t.code != "" || t.holder.SeesAll() {
+			optional = append(optional, slog.String("sub", access.Subject(t.holder.Subject)), slog.String("branch", t.holder.Branch))
+		}
+		if t.holder.SeesAll() {
+			optional = append(optional, slog.String("role", string(t.holder.Role)))
 		}
 		for _, attr := range optional {
 			if attr.Value.String() != "" {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/counterfoil/counterfoil/shared/access"
 	"github.com/counterfoil/counterfoil/shared/meter/period"
 	"github.com/counterfoil/counterfoil/shared/rawjson"
 	"github.com/counterfoil/counterfoil/shared/records"
@@ -11,7 +12,7 @@ import (
 	"github.com/counterfoil/counterfoil/shared/shop"
 )
 
-var recordFilters = filters{"since", "arrivals", "from", "to", "tz", "local_id", "prefix"}
+var recordFilters = filters{"since", "arrivals", "from", "to", "tz", "local_id", "prefix", "received_by"}
 
 func (f filters) and(more ...string) filters { return slices.Concat(f, more) }
 
@@ -61,7 +62,7 @@ func (c *call) push(kind records.Kind, decodeRecords func(rawjson.Value) ([]deco
 	if err != nil {
 		return reply{}, err
 	}
-	return c.acknowledge(c.shop().Push(c.ctx(), c.branch(), kind, entries), marks)
+	return c.acknowledge(c.shop().Push(c.ctx(), c.branch(), kind, access.Subject(c.who.Subject), entries), marks)
 }
 
 // recordList is a page of records. Its route says under which name they are.
@@ -84,6 +85,7 @@ func (c *call) readRecords(kind records.Kind) (recordList, error) {
 		return recordList{}, err
 	}
 	filter := records.Filter{Since: since, Shelf: c.params.Get("product_id"), LocalID: c.params.Get("local_id"), Prefix: c.params.Get("prefix"), Arrivals: arrivals}
+	filter.Sender = access.Subject(c.params.Get("received_by"))
 	if c.namesDays() {
 		filter.Days = &days
 	}

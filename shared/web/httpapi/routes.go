@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"strings"
 
+	"github.com/counterfoil/counterfoil/shared/access"
 	"github.com/counterfoil/counterfoil/shared/deps"
 	"github.com/counterfoil/counterfoil/shared/janitor"
 	"github.com/counterfoil/counterfoil/shared/request/auth"
@@ -20,6 +21,7 @@ import (
 type API struct {
 	deps.Deps
 	Verifier auth.Verifier
+	Access   access.Service
 	Waker    store.Waker
 	Janitor  *janitor.Janitor
 	Origins  origins.Set      // Those whose pages may call the API.
@@ -51,6 +53,9 @@ type route struct {
 	handle  func(*call) (reply, error)
 	takes   filters
 }
+
+// noToken is what a route needs that anybody may call.
+var noToken = auth.Permission{}
 
 var routes = []route{
 	{"POST " + wire.EventsPath, auth.Upload, oneAccount, (*call).appendEvents, nil},
@@ -101,6 +106,13 @@ var routes = []route{
 	{"GET /v1/devices", auth.Read, oneAccount, (*call).listDevices, filters{"state"}},
 	{"GET /v1/accounts/devices", auth.Audit, allAccounts, (*call).listStuckDevices, filters{"state"}},
 	{"DELETE /v1/devices/{deviceId...}", auth.Manage, oneAccount, (*call).forgetDevice, filters{"deviceId"}},
+
+	{"POST /v1/pairings", auth.Manage, oneAccount, (*call).makePairingCode, nil},
+	{"POST " + wire.PairPath, noToken, allAccounts, (*call).pairDevice, nil},
+	{"POST " + wire.RenewPath, auth.Renew, allAccounts, (*call).renewToken, nil},
+	{"GET /v1/blocks", auth.Read, oneAccount, (*call).listBlocks, nil},
+	{"POST /v1/blocks", auth.Manage, oneAccount, (*call).addBlock, nil},
+	{"POST /v1/blocks:lift", auth.Manage, oneAccount, (*call).liftBlock, nil},
 
 	{"GET /v1/notices", auth.Audit, allAccounts, (*call).listNotices, filters{"since"}},
 	{"GET /v1/notices/given-up", auth.Audit, allAccounts, (*call).listGivenUpNotices, nil},

@@ -58,6 +58,9 @@ func (c *call) history(marks []string) (wire.History, error) {
 // acknowledge builds the reply to an upload whose entries have been stored. Without
 // a mark it confirms nothing, since a restore could then take those rows unnoticed.
 func (c *call) acknowledge(a wire.Ack, marks []string) (_ reply, err error) {
+	if err := c.gate.Wait(); err != nil {
+		return reply{}, err
+	}
 	c.count(a)
 	if a.History, err = c.history(marks); err != nil {
 		return reply{}, err
