@@ -99,13 +99,13 @@ func (c *client) token(ctx context.Context, refused string) (string, error) {
 
 // post sends a body, and once more if a 401 brings a fresh token.
 func (c *client) post(ctx context.Context, path, owner string, body []byte) exchange {
-	return c.call(ctx, request{http.MethodPost, path, owner, compress(body)})
+	return c.call(ctx, request{method: http.MethodPost, path: path, owner: owner, gzipped: compress(body)})
 }
 
 // request is what the client sends, but for the token.
 type request struct {
 	method, path, owner string
-	gzipped             []byte // Nil for no body.
+	gzipped, plain      []byte // The body is at most one of these.
 }
 
 func (c *client) call(ctx context.Context, r request) exchange {
@@ -134,11 +134,17 @@ func (c *client) call(ctx context.Context, r request) exchange {
 func (c *client) callOnce(ctx context.Context, r request, token string) (exchange, error) {
 	ctx, cancel := context.WithTimeout(ctx, c.timeout)
 	defer cancel()
-	req, err := http.NewRequestWithContext(ctx, r.method, c.base+r.path, bytes.NewReader(r.gzipped))
+	content := r.gzipped
+	if content == nil {
+		content = r.plain
+	}
+	req, err := http.NewRequestWithContext(ctx, r.method, c.base+r.path, bytes.NewReader(content))
 	if err != nil {
 		return exchange{}, err
 	}
-	req.Header.Set("Authorization", "Bearer "+bareToken(token))
+	if token != "" {
+		req.Header.Set("Authorization", "Bearer "+bareToken(token))
+	}
 	if r.gzipped != nil {
 		req.Header.Set("Content-Encoding", "gzip")
 		req.Header.Set("Content-Type", "application/octet-stream") // API Gateway passes this type on unharmed.

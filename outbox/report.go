@@ -51,6 +51,15 @@ func (p *pass) sendReport(ctx context.Context) error {
 	})
 }
 
+// DeviceID returns the id under which the file reports, unless the app has chosen one.
+func (o *Outbox) DeviceID(ctx context.Context) (id string, err error) {
+	err = o.read(ctx, func(db *database) error {
+		_, err := db.first(`SELECT device_id FROM uploader`, nil, &id)
+		return err
+	})
+	return id, wrap(err, "read the device's id")
+}
+
 // sign gives a report the file's device id, its next number and a nonce, unless
 // the app has chosen an id. By these the service tells copies of one file apart.
 func (db *database) sign(report *wire.DeviceReport) error {

@@ -6,6 +6,7 @@ import "github.com/spf13/cobra"
 func deviceCommands() []*cobra.Command {
 	group := &cobra.Command{Use: "outbox", Short: "Queue rows in an outbox file, upload them, and settle what is stuck"}
 	group.AddCommand(
+		outboxPairCommand(),
 		outboxAddCommand(),
 		outboxSyncCommand(),
 		outboxStatusCommand(),

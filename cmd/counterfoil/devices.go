@@ -14,7 +14,7 @@ import (
 	"github.com/counterfoil/counterfoil/shared/devices"
 )
 
-var deviceHeading = []string{"ACCOUNT", "BRANCH", "NAME", "ID", "STATE", "PENDING", "STUCK", "OLDEST UNSENT", "SEEN", "CLOCK", "APP", "REASONS"}
+var deviceHeading = []string{"ACCOUNT", "BRANCH", "NAME", "ID", "STATE", "PENDING", "STUCK", "OLDEST UNSENT", "SEEN", "CLOCK", "APP", "SUB", "REASONS"}
 
 func deviceCells(d devices.Device) []string {
 	clock := ""
@@ -27,7 +27,7 @@ func deviceCells(d devices.Device) []string {
 	}
 	cells := []string{
 		d.Account, d.Branch, d.Name, d.DeviceID, string(d.State), strconv.Itoa(d.Pending), strconv.Itoa(d.Stuck),
-		d.OldestUnsentAt, d.SeenAt, clock, d.App, strings.Join(reasons, ", "),
+		d.OldestUnsentAt, d.SeenAt, clock, d.App, d.Subject, strings.Join(reasons, ", "),
 	}
 	for i, cell := range cells {
 		cells[i] = cmp.Or(cell, "-")

@@ -4,14 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"strings"
-	"sync"
 	"time"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"github.com/counterfoil/counterfoil/outbox"
 )
@@ -52,7 +47,7 @@ func (l *uplink) resolve() error {
 // resolveIfGiven is resolve for a command that also works with no address and no token.
 func (l *uplink) resolveIfGiven() (err error) {
 	if l.tokenFile != "" {
-		if l.token, err = readToken(l.tokenFile); err != nil {
+		if l.token, err = outbox.TokenFile(l.tokenFile).Load(context.Background()); err != nil {
 			return usageError(fmt.Errorf("--token-file: %w", err))
 		}
 	}
@@ -60,37 +55,12 @@ func (l *uplink) resolveIfGiven() (err error) {
 	return nil
 }
 
-func readToken(path string) (string, error) {
-	content, err := os.ReadFile(path)
-	if err == nil {
-		content, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), content)
-	}
-	if err != nil {
-		return "", err
-	}
-	token := strings.TrimSpace(string(content))
-	if token == "" || strings.ContainsAny(token, "\r\n") {
-		return "", fmt.Errorf("%q must hold a token on one line, and nothing else", path)
-	}
-	return token, nil
-}
-
-// tokens reads the token's file at every request. While the file is unreadable,
-// as it is for a moment when it is being replaced, the last token is used.
+// tokens reads the token's file at every request, and renews a paired device's token in it.
 func (l *uplink) tokens() outbox.TokenSource {
 	if l.tokenFile == "" {
 		return outbox.StaticToken(l.token)
 	}
-	var mu sync.Mutex
-	last := l.token
-	return func(context.Context, string) (string, error) {
-		mu.Lock()
-		defer mu.Unlock()
-		if token, err := readToken(l.tokenFile); err == nil {
-			last = token
-		}
-		return last, nil
-	}
+	return outbox.StoredToken(outbox.UploaderOptions{URL: l.url, AllowHTTP: l.allowHTTP}, outbox.TokenFile(l.tokenFile))
 }
 
 // tokenAdvice says how to give a running command a new token.
@@ -98,7 +68,7 @@ func (l *uplink) tokenAdvice() string {
 	if l.tokenFile == "" {
 		return "Have this program restarted with a new token. With --token-file, later ones need no restart."
 	}
-	return fmt.Sprintf("Have a new token put in the file %s. It is picked up without a restart.", l.tokenFile)
+	return fmt.Sprintf("Have this device paired again, or a new token put in the file %s. It is picked up without a restart.", l.tokenFile)
 }
 
 func (l *uplink) options() outbox.UploaderOptions {

@@ -99,10 +99,11 @@ func (o *serveOptions) run(cmd *cobra.Command) (err error) {
 		return err
 	}
 	defer func() { err = cmp.Or(err, o.table.Close()) }()
-	trust, err := loadTrust(o.dir.MakeSecret)
+	trust, err := serverTrust(o.dir)
 	if err != nil {
 		return err
 	}
+	cfg.Signer = trust.Signer()
 	if cfg.Verifier, err = auth.New(trust); err != nil {
 		return err
 	}

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"net"
@@ -37,7 +38,7 @@ func (o *serveOptions) welcome(w io.Writer, bound net.Addr, trust auth.Config) e
 	text := "Counterfoil is listening on " + address + "\n"
 	if !o.quiet {
 		now := time.Now()
-		token, err := trust.Sign(auth.Principal{Subject: "demo", Account: "demo", Branch: "main", Role: auth.Owner}, now.Add(defaultTokenLife))
+		token, err := trust.Signer()(context.Background(), auth.Principal{Subject: "demo", Account: "demo", Branch: "main", Role: auth.Owner}, now.Add(defaultTokenLife))
 		if err != nil {
 			return err
 		}

@@ -46,7 +46,7 @@ func tokenCommand() *cobra.Command {
 			if life <= 0 {
 				return usageError(errors.New("--ttl must be positive, such as 720h"))
 			}
-			trust, err := loadTrust(dir.Secret)
+			trust, err := signingTrust(dir)
 			if errors.Is(err, fs.ErrNotExist) {
 				return fmt.Errorf("no secret to sign with: set COUNTERFOIL_JWT_SECRET, or give --data the folder of a server that has run (%w)", err)
 			} else if err != nil {
@@ -68,7 +68,7 @@ func tokenCommand() *cobra.Command {
 	flags := cmd.Flags()
 	flags.StringVar(&holder.Account, "account", "", "the account; optional for an auditor or an admin")
 	flags.StringVar(&holder.Branch, "branch", "", "the branch, for a till")
-	flags.StringVar(&holder.Subject, "subject", "", "who holds it, as voids and review decisions record (default the account)")
+	flags.StringVar(&holder.Subject, "subject", "", "who holds it, as records, voids and blocks name it (default the account)")
 	flags.StringVar(&role, "role", string(auth.Device), "device, owner, auditor or admin")
 	flags.DurationVar(&life, "ttl", defaultTokenLife, "how long it is valid")
 	flags.BoolVar(&asJSON, "json", false, "print JSON")
@@ -76,14 +76,13 @@ func tokenCommand() *cobra.Command {
 	return cmd
 }
 
-// loadTrust reads whose tokens to trust from the environment. The folder's
-// secret stands in for COUNTERFOIL_JWT_SECRET.
-func loadTrust(folderSecret func() (string, error)) (auth.Config, error) {
+// signingTrust reads what to sign with. The folder's secret stands in for COUNTERFOIL_JWT_SECRET.
+func signingTrust(dir datadir.Dir) (auth.Config, error) {
 	trust, err := auth.FromEnv(os.Getenv)
 	if err != nil || os.Getenv("COUNTERFOIL_JWT_SECRET") != "" {
 		return trust, err
 	}
-	secret, err := folderSecret()
-	trust.Secrets = append([]string{secret}, trust.Secrets...)
+	secret, err := dir.Secret()
+	trust.Secrets = []string{secret}
 	return trust, err
 }

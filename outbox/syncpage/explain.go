@@ -40,6 +40,7 @@ var uploadFailures = map[string]explanation{
 	wire.CodeUnauthorized:     {"The server did not accept this device's sign-in.", ""}, // The advice depends on the app.
 	wire.CodeWrongOwner:       {"This device is signed in to another account or branch than the one that recorded this.", ""},
 	wire.CodeForbidden:        {"This device's sign-in is not allowed to send this.", "Ask whoever runs the server for one that is."},
+	wire.CodeBlocked:          {"This device is blocked.", "Ask the owner to lift the block."},
 	wire.CodeNotFound:         {"The server does not know the address that this device sends to.", checkAddress},
 	wire.CodeUnknownKind:      {"The server does not know this kind of record yet.", "Ask whoever runs the server to declare it."},
 	wire.CodeMethodNotAllowed: {"The server takes no uploads at the address that this device sends to.", checkAddress},

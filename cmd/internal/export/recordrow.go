@@ -19,6 +19,7 @@ import (
 type listedRecord struct {
 	Account, Branch string
 	ReceivedAt      time.Time `json:"received_at"`
+	ReceivedBy      string    `json:"received_by"`
 	Voided          *struct{}
 	Record          json.RawMessage
 }
@@ -48,6 +49,7 @@ var (
 	lastColumns = []column[recordRow]{
 		boolColumn("voided", func(r *recordRow) bool { return r.Voided != nil }),
 		textColumn("record", func(r *recordRow) string { return string(r.json) }),
+		textColumn("received_by", func(r *recordRow) string { return r.ReceivedBy }),
 	}
 )
 

@@ -3,7 +3,6 @@ package datadir
 
 import (
 	"bytes"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -12,9 +11,6 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
-
-	"github.com/counterfoil/counterfoil/shared/local/embedded"
-	"github.com/counterfoil/counterfoil/shared/request/auth"
 )
 
 // Dir is the path of a data folder.
@@ -58,25 +54,4 @@ func (d Dir) Rules() ([]byte, error) {
 		return []byte("{}"), nil
 	}
 	return text, err
-}
-
-// Secret returns the secret that MakeSecret kept.
-func (d Dir) Secret() (string, error) {
-	secret, err := readText(d.path("secret"))
-	if err == nil && len(secret) < auth.MinSecretBytes {
-		err = fmt.Errorf("%s holds %d bytes, and a secret needs %d or more", d.path("secret"), len(secret), auth.MinSecretBytes)
-	}
-	return string(secret), err
-}
-
-// MakeSecret keeps a random secret, unless the folder has one, and returns the one kept.
-func (d Dir) MakeSecret() (string, error) {
-	if secret, err := d.Secret(); !errors.Is(err, fs.ErrNotExist) {
-		return secret, err
-	}
-	err := embedded.CreateFile(d.path("secret"), []byte(rand.Text()+rand.Text()+"\n"))
-	if err != nil && !errors.Is(err, fs.ErrExist) {
-		return "", fmt.Errorf("keep a new secret: %w", err)
-	}
-	return d.Secret()
 }

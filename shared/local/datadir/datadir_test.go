@@ -12,10 +12,10 @@ func TestServersThatStartTogetherShareOneSecret(t *testing.T) {
 	var secrets [8]string
 	var all sync.WaitGroup
 	for i := range secrets {
-		all.Go(func() { secrets[i], _ = dir.MakeSecret() })
+		all.Go(func() { secrets[i], _ = dir.makeSecret() })
 	}
 	all.Wait()
-	other, err := Dir(t.TempDir()).MakeSecret()
+	other, err := Dir(t.TempDir()).makeSecret()
 	for _, secret := range secrets {
 		if err != nil || secret != secrets[0] || secret == other || len(secret) < 32 {
 			t.Fatalf("%q, and elsewhere %q, %v", secrets, other, err)

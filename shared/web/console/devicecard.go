@@ -98,6 +98,7 @@ var wordsByCode = map[string]string{
 	wire.CodeUnauthorized:   "The device’s sign-in was not accepted.",
 	wire.CodeWrongOwner:     "They belong to another account or branch than the one signed in.",
 	wire.CodeForbidden:      "The device’s sign-in may not upload.",
+	wire.CodeBlocked:        "The device was blocked.",
 	wire.CodeNotFound:       "The device sends to an address that the service does not have.",
 	wire.CodeBadRequest:     "The service could not read the upload.",
 	wire.CodeTooLarge:       "Too large to upload.",
