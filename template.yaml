@@ -21,7 +21,7 @@ Parameters:
   JwksUrl:
     Type: String
     Default: ""
-    Description: The provider's keys. Empty means /.well-known/jwks.json under JwtIssuer.
+    Description: The provider's keys. Empty means those that its discovery document names.
   JwksAudience:
     Type: String
     Default: ""
@@ -42,6 +42,25 @@ Parameters:
     Type: String
     Default: ""
     Description: Pairs of group=role, with commas between. Without a match, a provider's token is a device's.
+  ConsoleClientId:
+    Type: String
+    Default: ""
+    Description: The console's OpenID Connect client at JwtIssuer. Empty leaves only signing in with a pasted token.
+  ConsoleClientSecret:
+    Type: String
+    Default: ""
+    NoEcho: true
+    Description: That client's secret, if it has one. The stack keeps it in Secrets Manager.
+  ConsoleScopes:
+    Type: String
+    Default: ""
+    MaxLength: 256
+    Description: The scopes that the console asks for, with commas between. Empty means openid, profile and email.
+  ConsoleUrl:
+    Type: String
+    Default: ""
+    MaxLength: 256
+    Description: The console's address, if a proxy serves it under another host or a path. Empty means the request's host.
   AllowedOrigins:
     Type: String
     Default: ""
@@ -186,6 +205,11 @@ Rules:
     Assertions:
       - Assert: !Not [!Equals [!Ref JwtIssuer, ""]]
         AssertDescription: With SharedSecret disabled, set JwtIssuer, or no token can be verified.
+  SignInHasIssuer:
+    RuleCondition: !Not [!Equals [!Ref ConsoleClientId, ""]]
+    Assertions:
+      - Assert: !Not [!Equals [!Ref JwtIssuer, ""]]
+        AssertDescription: ConsoleClientId needs JwtIssuer.
   DomainHasCertificate:
     RuleCondition: !Not [!Equals [!Ref DomainName, ""]]
     Assertions:
@@ -207,6 +231,7 @@ Conditions:
   NewBucket: !Equals [!Ref ExistingBucket, ""]
   TrustsSecret: !Equals [!Ref SharedSecret, enabled]
   HasWebhooks: !Not [!Equals [!Ref WebhookUrl, ""]]
+  HasConsoleSecret: !Not [!Equals [!Ref ConsoleClientSecret, ""]]
   HasAlarmEmail: !Not [!Equals [!Ref AlarmEmail, ""]]
   HasDashboard: !Equals [!Ref ShowDashboard, enabled]
   HasDomain: !Not [!Equals [!Ref DomainName, ""]]
@@ -333,6 +358,13 @@ Resources:
     Properties:
       Description: !Sub Signs the webhooks of ${AWS::StackName}
       SecretString: !Ref WebhookSecret
+
+  ConsoleKey:
+    Type: AWS::SecretsManager::Secret
+    Condition: HasConsoleSecret
+    Properties:
+      Description: !Sub The OpenID Connect client secret of the console of ${AWS::StackName}
+      SecretString: !Ref ConsoleClientSecret
 
   # ---- Wake-ups
 
@@ -585,6 +617,12 @@ Resources:
       Description: Serves reads, erasure and the console
       Role: !GetAtt QueryRole.Arn
       LoggingConfig: {LogGroup: !Ref QueryLogs}
+      Environment:
+        Variables:
+          COUNTERFOIL_CONSOLE_CLIENT_ID: !Ref ConsoleClientId
+          COUNTERFOIL_CONSOLE_CLIENT_SECRET_ID: !If [HasConsoleSecret, !Ref ConsoleKey, ""]
+          COUNTERFOIL_CONSOLE_SCOPES: !Ref ConsoleScopes
+          COUNTERFOIL_CONSOLE_URL: !Ref ConsoleUrl
       Events:
         # With no path this is the $default route, so that a 404 or 405 is the service's own too.
         Rest:
@@ -636,7 +674,7 @@ Resources:
                     - Name: !If [NewBucket, !Ref Bucket, !Ref ExistingBucket]
               - Effect: Allow
                 Action: [secretsmanager:GetSecretValue]
-                Resource: [!Ref Secret]
+                Resource: !If [HasConsoleSecret, [!Ref Secret, !Ref ConsoleKey], [!Ref Secret]]
               - Effect: Allow
                 Action: [sqs:SendMessage]
                 Resource: [!GetAtt WebhookQueue.Arn]

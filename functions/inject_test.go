@@ -20,6 +20,7 @@ import (
 	"github.com/aws/smithy-go/middleware"
 	smithyhttp "github.com/aws/smithy-go/transport/http"
 
+	"github.com/counterfoil/counterfoil/shared/access/openid"
 	"github.com/counterfoil/counterfoil/shared/aws/lambdas"
 	"github.com/counterfoil/counterfoil/tools/localaws"
 )
@@ -73,7 +74,7 @@ func withFaults(t *testing.T) (*world, *inProcess) {
 		localaws.BatchAppend: lambdas.BatchAppend,
 		localaws.Derive:      lambdas.Derive,
 		localaws.Janitor:     lambdas.Janitor,
-		localaws.Query:       lambdas.Query,
+		localaws.Query:       lambdas.Query(openid.FromEnv),
 	} {
 		cfg, variables := w.stack.As(function), w.stack.Variables(function)
 		cfg.APIOptions = append(cfg.APIOptions, p.middleware)

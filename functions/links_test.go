@@ -17,3 +17,12 @@ func TestNoFunctionLinksSQLiteParquetOrTestTools(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlyTheQueryFunctionLinksOpenIDConnect(t *testing.T) {
+	for function, wanted := range map[string]bool{"query": true, "batchappend": false} {
+		output, err := exec.Command("go", "list", "-deps", "./"+function).Output()
+		if linked := strings.Contains(string(output), "go-oidc") || strings.Contains(string(output), "x/oauth2"); err != nil || linked != wanted {
+			t.Errorf("%s links it: %v, %v", function, linked, err)
+		}
+	}
+}

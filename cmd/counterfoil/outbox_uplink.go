@@ -68,7 +68,7 @@ func (l *uplink) tokenAdvice() string {
 	if l.tokenFile == "" {
 		return "Have this program restarted with a new token. With --token-file, later ones need no restart."
 	}
-	return fmt.Sprintf("Have this device paired again, or a new token put in the file %s. It is picked up without a restart.", l.tokenFile)
+	return fmt.Sprintf("Have a new token put in the file %s, as pairing the device again does. It is picked up without a restart.", l.tokenFile)
 }
 
 func (l *uplink) options() outbox.UploaderOptions {

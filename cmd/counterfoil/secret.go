@@ -1,8 +1,10 @@
 package main
 
 import (
+	"context"
 	"fmt"
 	"os"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -21,6 +23,10 @@ func serverTrust(dir datadir.Dir) (auth.Config, error) {
 		Current: os.Getenv("COUNTERFOIL_JWT_SECRET"), Previous: os.Getenv("COUNTERFOIL_JWT_PREVIOUS_SECRET"),
 	})
 	return trust, err
+}
+
+func consoleClientSecret(context.Context) (string, error) {
+	return strings.TrimSpace(os.Getenv("COUNTERFOIL_CONSOLE_CLIENT_SECRET")), nil
 }
 
 func secretCommand() *cobra.Command {

@@ -14,6 +14,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/counterfoil/counterfoil/shared/access/openid"
 	"github.com/counterfoil/counterfoil/shared/janitor"
 	"github.com/counterfoil/counterfoil/shared/local/embedded"
 	"github.com/counterfoil/counterfoil/shared/request/auth"
@@ -105,6 +106,9 @@ func (o *serveOptions) run(cmd *cobra.Command) (err error) {
 	}
 	cfg.Signer = trust.Signer()
 	if cfg.Verifier, err = auth.New(trust); err != nil {
+		return err
+	}
+	if cfg.Provider, err = openid.FromEnv(os.Getenv, trust, consoleClientSecret); err != nil {
 		return err
 	}
 	if err := errors.Join(o.dir.SaveRetention(o.retention), o.dir.SaveNoticeTypes(hooks.settings.Types)); err != nil {

@@ -24,6 +24,8 @@ const (
 	maxBlockBytes = 150 << 10
 	// blockOverhead is what a block takes beside its text.
 	blockOverhead = 40
+	// readTimeout leaves room for the SDK to retry a connection that has died.
+	readTimeout = 12 * time.Second
 )
 
 // target is what a block stops in its account. An owner's block and an admin's of one sub are two blocks.
@@ -181,6 +183,9 @@ func (s Service) Lift(ctx context.Context, who auth.Principal, sub string) error
 
 // read returns an account's blocks as the table has them, and notes them in the cache.
 func (s Service) read(ctx context.Context, account string) (blocks, error) {
+	// A time of its own, since a request's begins only when its body is in.
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), readTimeout)
+	defer cancel()
 	began := s.Now()
 	held, _, err := blocksFormat.Get(ctx, s.Table, blocksKey(account))
 	if err != nil {

@@ -79,7 +79,7 @@ func TestAnExportShowsOnlyTheOwnersVoidAndNoErasedRecord(t *testing.T) {
 	w.sell(device, sale("1", "5"), sale("2", `5,"voided":true`), sale("3", "5"))
 	w.expect(http.StatusOK, owner, voidSale, `{"local_id":"1","note":"twice"}`)
 	w.damage(w.items("sale|")[2])
-	const head = `{"account":"acme","branch":"north","received_at":"2026-03-10T12:00:00.000Z",`
+	const head = `{"account":"acme","branch":"north","received_at":"2026-03-10T12:00:00.000Z","received_by":"the device",`
 	w.reads("/v1/export/sales", `{"records":[`+head+`"voided":{"by":"the owner","note":"twice","at":"2026-03-10T12:00:00.000Z"},"record":`+sale("1", "5")+`},`+
 		head+`"record":`+sale("2", `5,"voided":true`)+`}],"damaged":["sale \"3\" of branch \"north\" of account \"acme\" cannot be read"]}`)
 

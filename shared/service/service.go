@@ -30,10 +30,11 @@ import (
 type Config struct {
 	Table    store.Table
 	Archive  store.Archive
-	Waker    store.Waker   // For uploads.
-	Verifier auth.Verifier // For every route.
-	Signer   auth.Signer   // For paired devices. Without one, pairing is off.
-	Origins  origins.Set   // Those whose pages may call the API. It may be nil.
+	Waker    store.Waker     // For uploads.
+	Verifier auth.Verifier   // For every route.
+	Signer   auth.Signer     // For paired devices. Without one, pairing is off.
+	Provider access.Provider // For signing in to the console. It may be nil.
+	Origins  origins.Set     // Those whose pages may call the API. It may be nil.
 	// Bodies bounds the request bodies in memory. A Lambda takes one request at a time, and leaves it nil.
 	Bodies *inflight.Budget
 
@@ -95,7 +96,7 @@ func (noWaker) Wake(context.Context, []store.Run) error { return nil }
 // Handler returns the API and the console.
 func Handler(c Config) http.Handler {
 	api := c.api()
-	api.Console = console.Handler(api.Deps, c.Verifier)
+	api.Console = console.Handler(api.Access, c.Verifier, c.Provider)
 	return api.Handler()
 }
 

@@ -55,6 +55,11 @@ export class Connection {
     return this.#call(path, { method: "POST", body: packed ?? text }, headers, stop);
   }
 
+  /** Posts a little JSON that carries no rows. */
+  postPlain(path: string, text: string, stop?: AbortSignal): Promise<Reply> {
+    return this.#call(path, { method: "POST", body: text }, {}, stop);
+  }
+
   /** Asks whose token this is. */
   whoami(stop?: AbortSignal): Promise<Reply> {
     return this.#call("/v1/whoami", { method: "GET" }, {}, stop);
@@ -65,7 +70,8 @@ export class Connection {
     const source = this.options.token;
     const getToken = (refused?: string) =>
       withDeadline(this.timeout, stop, async () => (typeof source === "string" ? source : source(refused)));
-    const send = (token: string) => this.#send(path, { ...request, headers: { ...headers, Authorization: authorization(token) } }, stop);
+    const send = (token: string) =>
+      this.#send(path, { ...request, headers: token ? { ...headers, Authorization: authorization(token) } : headers }, stop);
     try {
       const token = await getToken();
       const reply = await send(token);

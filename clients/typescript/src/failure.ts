@@ -34,6 +34,7 @@ const WORDS = new Map<string, Words>([
   ["damaged_data", ["The server cannot read some of its own data.", TELL_OPERATOR]],
   ["unauthorized", ["The server did not accept this device's sign-in.", "Sign in again."]],
   ["forbidden", ["This sign-in is not allowed to send this.", TELL_OPERATOR]],
+  ["blocked", ["This device is blocked.", "Ask the owner to lift the block."]],
   ["not_found", ["The server does not know the address that this was sent to.", "Check the server's address."]],
   [
     "conflict",

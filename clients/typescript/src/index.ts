@@ -7,6 +7,7 @@ export type { Live } from "./live.js";
 export { newLocalId } from "./names.js";
 export { Outbox, type OutboxOptions } from "./outbox.js";
 export { askIdentity, FIRST_TO_SIGN_IN, type Identity, identityOf, ownerOf } from "./owner.js";
+export { pair, type Pairing, type PairingOptions, storedToken, type TokenStore } from "./pairing.js";
 export type { Report } from "./pass.js";
 export type { Counts, Hold, Row, RowState, Run } from "./queries.js";
 export type { Note } from "./record.js";

@@ -58,6 +58,11 @@ export async function identityOf(token: string): Promise<Identity | null> {
   return { account, branch, owner: await ownerOf(account, branch) };
 }
 
+/** Reads a JWT's claims, unchecked. */
+export function claimsOf(token: string): JsonObject | undefined {
+  return decodePart(token.split(".")[1] ?? "");
+}
+
 function decodePart(part: string): JsonObject | undefined {
   try {
     const bytes = Uint8Array.from(atob(part.replaceAll("-", "+").replaceAll("_", "/")), (byte) => byte.charCodeAt(0));

@@ -36,7 +36,7 @@ func (t till) pair(branch string) (sub string) {
 
 func (t till) sell(id string) {
 	t.Helper()
-	t.outbox(0, `{"local_id":"`+id+`","occurred_at":"2026-03-01T09:00:00Z","total":5}`, "add", "--kind", "sale")
+	t.outbox(0, `{"local_id":"`+id+`","occurred_at":"2026-03-01T09:00:00Z","total":5}`, "add", "--kind", "sale", "-")
 }
 
 func TestATillIsPairedBlockedAndLetBackInFromTheCommandLine(t *testing.T) {

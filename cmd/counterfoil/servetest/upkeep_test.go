@@ -195,7 +195,7 @@ func TestAFolderOfANewerVersionIsRefusedAndUntouched(t *testing.T) {
 	s := newSite(t)
 	s.dir = t.TempDir()
 	s.start().stop()
-	s.damage("PRAGMA user_version = 2")
+	s.damage("PRAGMA user_version = 99")
 	before := s.filesWith("")
 	s.fails(1, "newer version of Counterfoil", "serve", "--listen", "127.0.0.1:0", "--data", s.dir, "--hot-days", "7")
 	s.fails(1, "newer version of Counterfoil", "janitor", "--data", s.dir)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/aws/aws-lambda-go/lambda"
 
+	"github.com/counterfoil/counterfoil/shared/access/openid"
 	"github.com/counterfoil/counterfoil/shared/janitor"
 )
 
@@ -50,7 +51,7 @@ func TestBadSettingIsNamedAtStart(t *testing.T) {
 	}{
 		{BatchAppend, "COUNTERFOIL_QUEUE_URL", "", "COUNTERFOIL_QUEUE_URL is not set"},
 		{BatchAppend, "COUNTERFOIL_SECRET_ID", "", "no token can be verified"},
-		{Query, "COUNTERFOIL_ROLE_MAP", "staff", "COUNTERFOIL_ROLE_MAP"},
+		{Query(openid.FromEnv), "COUNTERFOIL_ROLE_MAP", "staff", "COUNTERFOIL_ROLE_MAP"},
 		{Derive, "COUNTERFOIL_TABLE", "", "COUNTERFOIL_TABLE is not set"},
 		{Derive, "COUNTERFOIL_REVIEW_RULES", `{"maxStep":1}`, "ReviewRules"},
 		{Janitor, "COUNTERFOIL_HOT_DAYS", "", `COUNTERFOIL_HOT_DAYS is ""`},

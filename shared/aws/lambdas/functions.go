@@ -37,10 +37,14 @@ func learnMark(table store.Table) {
 	_, _ = table.History(ctx, nil)
 }
 
-// Query serves every other route, and the console. It also gets an upload whose
-// route the gateway lacks, so it names itself in its replies, for `counterfoil doctor`.
-func Query(e Env) (lambda.Handler, error) {
-	cfg, err := e.configure(e.storage, e.tokens, e.origins, e.rules)
+// Query returns the function that serves every other route, and the console. It also gets
+// an upload whose route the gateway lacks, so it names itself in its replies, for `counterfoil doctor`.
+func Query(find FindProvider) func(Env) (lambda.Handler, error) {
+	return func(e Env) (lambda.Handler, error) { return query(e, find) }
+}
+
+func query(e Env, find FindProvider) (lambda.Handler, error) {
+	cfg, err := e.configure(e.storage, e.tokens, e.provider(find), e.origins, e.rules)
 	if err != nil {
 		return nil, err
 	}

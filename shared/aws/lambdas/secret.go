@@ -10,23 +10,54 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/secretsmanager/types"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/counterfoil/counterfoil/shared/access"
 	"github.com/counterfoil/counterfoil/shared/request/auth"
 	"github.com/counterfoil/counterfoil/shared/service"
 )
 
-func (e Env) tokens(cfg *service.Config) error {
+func (e Env) trust() (auth.Config, error) {
 	trusted, err := auth.FromEnv(e.Getenv)
-	if err != nil {
-		return err
-	}
 	if id := e.Getenv("COUNTERFOIL_SECRET_ID"); id != "" {
 		trusted.FetchSecrets = func(ctx context.Context) ([]string, error) {
 			return fetchSecrets(ctx, secretsmanager.NewFromConfig(e.AWS), id)
 		}
 	}
+	return trusted, err
+}
+
+func (e Env) tokens(cfg *service.Config) error {
+	trusted, err := e.trust()
+	if err != nil {
+		return err
+	}
 	cfg.Signer = trusted.Signer()
 	cfg.Verifier, err = auth.New(trusted)
 	return err
+}
+
+// FindProvider is openid.FromEnv. The query function passes it in, so that no other links it.
+type FindProvider func(getenv func(string) string, trust auth.Config, clientSecret func(context.Context) (string, error)) (access.Provider, error)
+
+func (e Env) provider(find FindProvider) func(*service.Config) error {
+	return func(cfg *service.Config) error {
+		trusted, err := e.trust()
+		if err == nil {
+			cfg.Provider, err = find(e.Getenv, trusted, e.consoleClientSecret)
+		}
+		return err
+	}
+}
+
+func (e Env) consoleClientSecret(ctx context.Context) (string, error) {
+	id := e.Getenv("COUNTERFOIL_CONSOLE_CLIENT_SECRET_ID")
+	if id == "" {
+		return "", nil
+	}
+	out, err := secretsmanager.NewFromConfig(e.AWS).GetSecretValue(ctx, &secretsmanager.GetSecretValueInput{SecretId: &id})
+	if err != nil {
+		return "", err
+	}
+	return aws.ToString(out.SecretString), nil
 }
 
 // fetchSecrets reads the value from before the last rotation too, since devices still hold its tokens.

@@ -22,8 +22,9 @@ type accountsPage struct {
 
 type accountRow struct {
 	query.AccountUsage
-	Href  string
-	Share float64 // Of the page's largest, by events, in per cent.
+	Href   string
+	Blocks string  // Leads an admin to where the account is blocked, and let back in.
+	Share  float64 // Of the page's largest, by events, in per cent.
 }
 
 func (v *visit) month() string { return cmp.Or(v.typed("month"), v.Now().UTC().Format(monthLayout)) }
@@ -50,7 +51,11 @@ func (v *visit) addAccounts(page *accountsPage, then section) error {
 		most = max(most, a.Events)
 	}
 	for _, a := range list.Accounts {
-		page.Accounts = append(page.Accounts, accountRow{a, v.linkTo(a.Account, then.path), 100 * float64(a.Events) / float64(most)})
+		row := accountRow{AccountUsage: a, Href: v.linkTo(a.Account, then.path), Share: 100 * float64(a.Events) / float64(most)}
+		if v.who.Administers() {
+			row.Blocks = v.linkTo(a.Account, "/blocks")
+		}
+		page.Accounts = append(page.Accounts, row)
 	}
 	return nil
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/counterfoil/counterfoil/shared/access"
 	"github.com/counterfoil/counterfoil/shared/deps"
 	"github.com/counterfoil/counterfoil/shared/request/apierr"
 	"github.com/counterfoil/counterfoil/shared/request/auth"
@@ -15,37 +16,41 @@ import (
 const contentPolicy = "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; connect-src 'self'; " +
 	"form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
 
-// access is who may use a route.
-type access struct {
+// admission is who may use a route.
+type admission struct {
 	auth.Permission // The zero value lets in those who have not signed in.
 	// oneAccount sends staff who have no account of their own to pick one.
 	oneAccount bool
 }
 
 var (
-	anyone     = access{}
-	signedIn   = access{auth.Read, false}
-	read       = access{auth.Read, true}
-	manage     = access{auth.Manage, true}
-	audit      = access{auth.Audit, false}
-	auditOne   = access{auth.Audit, true}
-	administer = access{auth.Administer, true}
+	anyone     = admission{}
+	signedIn   = admission{auth.Read, false}
+	read       = admission{auth.Read, true}
+	manage     = admission{auth.Manage, true}
+	audit      = admission{auth.Audit, false}
+	auditOne   = admission{auth.Audit, true}
+	administer = admission{auth.Administer, true}
 
-	administerAll = access{auth.Administer, false}
+	administerAll = admission{auth.Administer, false}
 )
 
 type route struct {
 	pattern string
 	section string // The tab that its pages are under.
-	needs   access
+	needs   admission
 	handle  func(*visit) error
 }
+
+const signOutPath = "/signout"
 
 // No path holds a name, because API Gateway decodes paths before the service sees them.
 var routes = []route{
 	{"GET /signin", "", anyone, (*visit).signInPage},
 	{"POST /signin", "", anyone, (*visit).signIn},
-	{"POST /signout", "", signedIn, (*visit).signOut},
+	{"GET /signin/provider", "", anyone, (*visit).goToProvider},
+	{"GET " + returnPath, "", anyone, (*visit).returnFromProvider},
+	{"POST " + signOutPath, "", signedIn, (*visit).signOut},
 	{"POST /zone", "", signedIn, (*visit).chooseZone},
 	{"GET /assets/{version}/{name}", "", anyone, (*visit).asset},
 
@@ -84,6 +89,13 @@ var routes = []route{
 	{"GET /devices", "devices", signedIn, (*visit).devicesPage},
 	{"GET /devices/stuck", "devices", audit, (*visit).stuckDevicesPage},
 	{"POST /devices/forget", "devices", manage, (*visit).forgetDevice},
+	{"GET /devices/add", "devices", manage, (*visit).pairingPage},
+	{"POST /devices/add", "devices", manage, (*visit).makePairingCode},
+	{"GET /devices/sent", "devices", read, (*visit).sentPage},
+	{"GET /blocks", "devices", read, (*visit).blocksPage},
+	{"GET /blocks/add", "devices", manage, (*visit).blockPage},
+	{"POST /blocks/add", "devices", manage, (*visit).block},
+	{"POST /blocks/lift", "devices", manage, (*visit).liftBlock},
 
 	{"GET /review", "review", audit, (*visit).reviewPage},
 	{"GET /review/flag", "review", auditOne, (*visit).flagPage},
@@ -99,6 +111,8 @@ var routes = []route{
 type console struct {
 	deps.Deps
 	verifier auth.Verifier
+	access   access.Service
+	provider access.Provider // Nil if people sign in only by pasting a token.
 	routes   []route
 	site     func() *site
 }
@@ -108,8 +122,11 @@ type Site struct{ mux *http.ServeMux }
 
 // Handler serves the console. Nothing is parsed until a page is asked for, so a
 // cold start that only serves the API does not pay for it.
-func Handler(b deps.Deps, verifier auth.Verifier) Site {
-	c := &console{b, verifier, routes, sync.OnceValue(loadSite)}
+func Handler(service access.Service, verifier auth.Verifier, provider access.Provider) Site {
+	if provider != nil {
+		verifier = provider
+	}
+	c := &console{service.Deps, verifier, service, provider, routes, sync.OnceValue(loadSite)}
 	mux := http.NewServeMux()
 	for _, r := range routes {
 		mux.Handle(r.pattern, c.serve(r))

@@ -1,6 +1,7 @@
 package console
 
 import (
+	"slices"
 	"strings"
 	"time"
 
@@ -25,6 +26,12 @@ type deviceCard struct {
 	Causes     []stuckCause
 	// ForgetAction is set for those who may forget the device.
 	ForgetAction string
+	// Sent and BlockLink are empty for a token with no sub, and BlockLink also for those who may not block.
+	Sent, BlockLink string
+	// The rest is known only in one account's list.
+	Blocks     []blockRow       // Those of its sub.
+	SharedWith []devices.Device // Some of the others that report with its sub.
+	Sharers    int
 }
 
 type deviceBadge struct{ Label, Class string }
@@ -56,9 +63,31 @@ func (v *visit) deviceCards(listed []devices.Device) []deviceCard {
 		if v.who.Manages() {
 			card.ForgetAction = v.linkTo(d.Account, "/devices/forget", "id", d.DeviceID, "back", v.here())
 		}
+		if d.Subject != "" {
+			card.Sent = v.sentLink(d.Account, d.Subject)
+		}
+		if d.Subject != "" && v.who.Manages() {
+			card.BlockLink = v.linkTo(d.Account, "/blocks/add", "sub", d.Subject, "back", v.here())
+		}
 		cards[i] = card
 	}
 	return cards
+}
+
+// maxSharersNamed bounds a card, since a whole chain may use one token.
+const maxSharersNamed = 10
+
+// addAccess says whether a device is blocked, and which others a block of it would stop.
+func (card *deviceCard) addAccess(fleet []devices.Device, blocks []blockRow) {
+	if card.Subject == "" {
+		return
+	}
+	others := slices.DeleteFunc(sharing(fleet, card.Subject), func(d devices.Device) bool { return d.DeviceID == card.DeviceID })
+	card.SharedWith, card.Sharers = firstOf(others, maxSharersNamed), len(others)
+	card.Blocks = slices.DeleteFunc(slices.Clone(blocks), func(b blockRow) bool { return b.Subject != card.Subject })
+	if len(card.Blocks) > 0 {
+		card.Badge, card.BlockLink = deviceBadge{"Blocked", "failed"}, ""
+	}
 }
 
 // ageOf says how long ago something was, to the minute.

@@ -3,10 +3,8 @@ package console
 import (
 	"net/http"
 	"slices"
-	"strconv"
 
 	"github.com/counterfoil/counterfoil/shared/devices"
-	"github.com/counterfoil/counterfoil/shared/request/paging"
 )
 
 // maxLiveDevices is the most devices for which the page keeps itself up to
@@ -20,17 +18,21 @@ type devicesPage struct {
 	// AllAccounts is set on the auditors' list of every account's stuck devices.
 	AllAccounts bool
 	// OtherList links an auditor from one account's list to that of all accounts, or back.
-	OtherList  string
-	States     []tab
-	State      string
-	Branch     string
-	Branches   []string
-	Total      int // Of the account, whatever the filters.
-	Devices    []deviceCard
-	Unreadable []string
-	Truncated  bool
-	Live       bool
-	Pager      pager
+	OtherList string
+	// Add and Blocks link to the pages for pairing and blocks.
+	Add, Blocks    string
+	BlockCount     int
+	AccountBlocked bool
+	States         []tab
+	State          string
+	Branch         string
+	Branches       []string
+	Total          int // Of the account, whatever the filters.
+	Devices        []deviceCard
+	Unreadable     []string
+	Truncated      bool
+	Live           bool
+	Pager          pager
 }
 
 func (v *visit) devices() devices.Store { return devices.Store{Deps: v.Deps} }
@@ -55,15 +57,27 @@ func (v *visit) devicesPage() error {
 	if v.who.SeesAll() {
 		page.OtherList = v.link("/devices/stuck")
 	}
-	listed := slices.DeleteFunc(fleet.Devices, func(d devices.Device) bool { return page.Branch != "" && d.Branch != page.Branch })
+	blocks, err := v.blockRows(nil)
+	if err != nil {
+		return err
+	}
+	page.Blocks, page.BlockCount = v.link("/blocks"), len(blocks)
+	page.AccountBlocked = slices.ContainsFunc(blocks, func(b blockRow) bool { return b.Subject == "" })
+	if v.who.Manages() {
+		page.Add = v.link("/devices/add")
+	}
+	listed := slices.DeleteFunc(slices.Clone(fleet.Devices), func(d devices.Device) bool { return page.Branch != "" && d.Branch != page.Branch })
 	if page.State, page.States, err = v.choose("state", stateChoices(listed)...); err != nil {
 		return err
 	}
 	listed = slices.DeleteFunc(listed, func(d devices.Device) bool { return page.State != "" && string(d.State) != page.State })
-	if listed, page.Pager, err = v.pageOfDevices(listed); err != nil {
+	if listed, page.Pager, err = pageOf(v, listed, rowsPerPage); err != nil {
 		return err
 	}
 	page.Devices = v.deviceCards(listed)
+	for i := range page.Devices {
+		page.Devices[i].addAccess(fleet.Devices, blocks)
+	}
 	render(v, http.StatusOK, "devices", "Devices", page)
 	return nil
 }
@@ -114,23 +128,6 @@ func branchesOf(all []devices.Device) []string {
 	}
 	slices.Sort(branches)
 	return slices.Compact(branches)
-}
-
-// pageOfDevices cuts out the page that the cursor names. The list is sorted in
-// memory, so the cursor is the number of devices before the page.
-func (v *visit) pageOfDevices(listed []devices.Device) ([]devices.Device, pager, error) {
-	skipped := 0
-	if cursor := v.params.Get("cursor"); cursor != "" {
-		var err error
-		if skipped, err = strconv.Atoi(cursor); err != nil || skipped < 0 {
-			return nil, pager{}, paging.ErrCursor
-		}
-	}
-	rest, next := listed[min(skipped, len(listed)):], ""
-	if len(rest) > rowsPerPage {
-		next = strconv.Itoa(skipped + rowsPerPage)
-	}
-	return firstOf(rest, rowsPerPage), v.pager(next), nil
 }
 
 func firstOf[T any](items []T, n int) []T { return items[:min(n, len(items))] }

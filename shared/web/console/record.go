@@ -13,6 +13,7 @@ type recordPage struct {
 	recordRow
 	kindView
 	Back    string
+	Sent    string // Leads to all that its sender sent.
 	Excerpt excerpt
 	Related *tab // Leads to records of another kind that belong to it.
 	// Lines has the first of a receipt's LineCount lines.
@@ -62,6 +63,9 @@ func (v *visit) describeRecord(view kindView, r listedRecord, list string) (reco
 	}
 	page.Href = v.recordLink(view, r, "/record", list)
 	page.Fields = slices.DeleteFunc(page.Fields, func(f recordField) bool { return f.ListOnly || r.JSON == nil })
+	if r.Sender != "" {
+		page.Sent = v.sentLink(v.who.Account, r.Sender)
+	}
 	if list != "" {
 		page.Back = v.relative(list)
 	}

@@ -39,6 +39,7 @@ type flagCard struct {
 	History  []shownDecision // Latest first.
 	// Action and FormKey are set for those who may decide.
 	Action, FormKey string
+	BlockAccount    string
 	// The rest answers a decision: it was Saved, or refused with a Problem, and then its Note is kept.
 	Saved         bool
 	Problem, Note string
@@ -84,7 +85,7 @@ func (v *visit) flagCard(f review.Flag, back string) flagCard {
 		card.History = append(card.History, shownDecision{d, v.momentOf(d.At)})
 	}
 	if v.who.Administers() {
-		card.FormKey = v.formKey()
+		card.FormKey, card.BlockAccount = v.formKey(), v.accountBlockLink(f.Account, back)
 		card.Action = v.linkTo(f.Account, "/review/decide", "id", f.RunID, "rule", string(f.Rule), "back", back)
 	}
 	return card

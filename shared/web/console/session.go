@@ -25,8 +25,9 @@ const (
 var errSignedOut = errors.New("not signed in")
 
 type signInPage struct {
-	Action  string
-	Problem string
+	Action   string
+	Provider string // The link that signs in through the provider, if there is one.
+	Problem  string
 }
 
 // secure reports whether the browser used HTTPS. Under Lambda only the header says so.
@@ -102,21 +103,35 @@ func (v *visit) signInPage() error {
 	case v.params.Has(unsavedParam):
 		problem = "your session had ended, so nothing was saved; sign in, and send the form again"
 	case v.params.Has("ended"):
-		problem = "your token has expired or is no longer trusted; sign in with a new one"
+		problem = "your token has expired or is no longer trusted; sign in again"
 	}
 	v.showSignIn(http.StatusOK, problem)
 	return nil
 }
 
 func (v *visit) showSignIn(status int, problem string) {
-	action := v.link("/signin", "next", v.params.Get("next"), unsavedParam, v.params.Get(unsavedParam))
-	render(v, status, "signin", "Sign in", signInPage{action, sentence(problem)})
+	onward := []string{"next", v.params.Get("next"), unsavedParam, v.params.Get(unsavedParam)}
+	page := signInPage{Action: v.link("/signin", onward...), Problem: sentence(problem)}
+	if v.provider != nil {
+		page.Provider = v.link("/signin/provider", onward...)
+	}
+	render(v, status, "signin", "Sign in", page)
+}
+
+func (v *visit) refuseSignIn(err error) {
+	refusal := v.refusal(err)
+	v.showSignIn(refusal.Status, refusal.Message)
 }
 
 func (v *visit) signIn() error {
 	// A pasted token comes with quotes, a header's first word, or the line breaks of a terminal.
 	token := strings.Trim(strings.Join(strings.Fields(v.r.PostFormValue("token")), ""), `"'`)
-	token = strings.TrimPrefix(token, "Bearer")
+	v.beginSession(strings.TrimPrefix(token, "Bearer"))
+	return nil
+}
+
+// beginSession signs in with a token, or shows why it cannot.
+func (v *visit) beginSession(token string) {
 	var holder auth.Principal
 	var err error
 	if len(token) > maxTokenBytes {
@@ -124,21 +139,22 @@ func (v *visit) signIn() error {
 	} else {
 		holder, err = v.verify(token)
 	}
+	if err == nil {
+		err = v.access.Check(v.ctx(), holder, "")
+	}
 	if err != nil {
-		refusal := v.refusal(err)
-		v.showSignIn(refusal.Status, refusal.Message)
-		return nil
+		v.refuseSignIn(err)
+		return
 	}
 	http.SetCookie(v.w, v.cookie(token))
 	v.redirect(v.relative(v.afterSignIn(holder)))
-	return nil
 }
 
 // afterSignIn is the address that was asked for, if it is one of the console's
 // pages, and otherwise the first page. It names an account if the holder has one.
 func (v *visit) afterSignIn(holder auth.Principal) string {
 	path, query, ok := v.ownPage(v.params.Get("next"))
-	if !ok {
+	if !ok || strings.HasPrefix(path, "/signin") {
 		path, query = "/", url.Values{}
 	}
 	if query.Get("account") == "" && holder.Account != "" {

@@ -43,7 +43,7 @@ func newSite(t *testing.T) *site {
 	verifier, err := auth.New(s.signer)
 	s.must(err)
 	s.config = service.Config{
-		Table: memstore.NewTable(), Archive: memstore.NewArchive(), Waker: s, Verifier: verifier,
+		Table: memstore.NewTable(), Archive: memstore.NewArchive(), Waker: s, Verifier: verifier, Signer: s.signer.Signer(),
 		Rules: summary.Rules{DenyTargets: []string{"onerror"}}, Now: func() time.Time { return began },
 	}
 	s.handler = service.Handler(s.config)

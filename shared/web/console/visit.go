@@ -1,14 +1,17 @@
 package console
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"net/http"
 	"net/url"
 	"time"
 
+	"github.com/counterfoil/counterfoil/shared/access"
 	"github.com/counterfoil/counterfoil/shared/request/apierr"
 	"github.com/counterfoil/counterfoil/shared/request/auth"
+	"github.com/counterfoil/counterfoil/shared/wire"
 )
 
 // maxQueryBytes holds an account, a branch and an id at their longest. A page's
@@ -59,7 +62,7 @@ func (c *console) serve(route route) http.HandlerFunc {
 	}
 }
 
-func (v *visit) admit(needs access) (err error) {
+func (v *visit) admit(needs admission) (err error) {
 	if len(v.r.URL.RawQuery) > maxQueryBytes {
 		return apierr.BadRequest("the address is over %d KB long", maxQueryBytes>>10)
 	}
@@ -86,7 +89,15 @@ func (v *visit) admit(needs access) (err error) {
 			return err
 		}
 	}
-	return v.chooseAccount(needs.oneAccount)
+	err = v.chooseAccount(needs.oneAccount)
+	if v.holder.SeesAll() {
+		v.Log.InfoContext(v.ctx(), "console request", "sub", access.Subject(v.holder.Subject), "role", v.holder.Role,
+			"account", v.who.Account, "method", v.r.Method, "path", v.r.URL.Path)
+	}
+	if v.r.URL.Path == signOutPath { // Even someone who is blocked may.
+		return err
+	}
+	return cmp.Or(v.access.Check(v.ctx(), v.holder, v.who.Account), err)
 }
 
 type problemPage struct {
@@ -104,6 +115,9 @@ func (v *visit) fail(err error) {
 		title, page.Advice = "Not found", "Check the spelling and the account. Letter case matters in ids."
 	case http.StatusForbidden:
 		title, page.Advice = "Not allowed", "Nothing was changed."
+		if refusal.Code == wire.CodeBlocked {
+			title = "Blocked"
+		}
 	case http.StatusServiceUnavailable:
 		title, page.Advice = "This cannot be shown right now", "The service’s log has the cause, under the request id "+v.w.Header().Get("X-Request-Id")+"."
 		if v.r.Method == http.MethodGet {

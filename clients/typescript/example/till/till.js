@@ -1,13 +1,14 @@
 import { newLocalId, Uploader } from "counterfoil-outbox";
 import { startUploading } from "counterfoil-outbox/browser";
 import { amountIn, field, find, follow, messageOf, onSubmit, show, showError } from "./dom.js";
-import { currentSession, followOtherTabs, knownShops, lastAddress, nameOf, openOutbox, signIn, signOut } from "./session.js";
+import { currentSession, followOtherTabs, knownShops, lastAddress, nameOf, openOutbox, signIn, signOut, tokensOf } from "./session.js";
 import { showTroubles } from "./troubles.js";
 
 /** @param {import("./session.js").Session} session */
-async function openTill({ shop, url, token }) {
+async function openTill(session) {
+  const { shop, url, name = "example till" } = session;
   const outbox = await openOutbox(shop);
-  const uploader = new Uploader(outbox, { url, token, deviceName: "example till" });
+  const uploader = new Uploader(outbox, { url, token: tokensOf(session), deviceName: name });
   startUploading(uploader, { onPersistenceRefused: () => (find("#fragile").hidden = false), onError: showError });
 
   const input = field("#sale", "total");
@@ -51,7 +52,7 @@ async function showOtherShops(owner) {
 const address = field("#sign-in", "url");
 address.value = lastAddress() ?? address.value;
 onSubmit("#sign-in", "#sign-in-error", async () => {
-  await signIn(address.value, field("#sign-in", "token").value);
+  await signIn(address.value, field("#sign-in", "code").value);
   location.reload();
 });
 find("#sign-out").onclick = () => {

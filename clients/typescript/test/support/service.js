@@ -43,10 +43,10 @@ export function sign(claims, secret = "unchecked", alg = "HS256") {
   return `${text}.${createHmac("sha256", secret).update(text).digest("base64url")}`;
 }
 
-/** Starts `counterfoil serve`. `uploads` lists the ids of each batch of sales that reached the proxy. */
-export async function startService(t, allowedOrigins = "") {
+/** Starts `counterfoil serve`. `uploads` lists the ids of each batch of sales that reached the proxy, and `address` is past the proxy. */
+export async function startService(t, allowedOrigins = "", settings = {}) {
   const secret = randomUUID() + randomUUID();
-  const env = { COUNTERFOIL_JWT_SECRET: secret, COUNTERFOIL_ALLOWED_ORIGINS: allowedOrigins };
+  const env = { COUNTERFOIL_JWT_SECRET: secret, COUNTERFOIL_ALLOWED_ORIGINS: allowedOrigins, ...settings };
   t.after(() => serve.kill() && once(serve, "exit"));
   const flags = ["--quiet", "--listen", "127.0.0.1:0", "--data", temporaryFolder(t)];
   const serve = spawn(COUNTERFOIL, ["serve", ...flags], { env, stdio: ["ignore", "pipe", "ignore"] });
@@ -64,7 +64,7 @@ export async function startService(t, allowedOrigins = "") {
     return [...page[name], ...(page.nextCursor ? await list(path, name, claims, encodeURIComponent(page.nextCursor)) : [])];
   }
 
-  const service = { token, list, sales: (claims) => list("/v1/sales", "sales", claims), network: honest, uploads: [] };
+  const service = { address, token, list, sales: (claims) => list("/v1/sales", "sales", claims), network: honest, uploads: [] };
   async function relay(request, response) {
     const { method, url, headers } = request;
     const body = method === "POST" ? await buffer(request) : undefined;

@@ -29,7 +29,7 @@ async function signIn(page, service, claims = {}) {
     document.querySelector("#account").open = true;
     document.querySelector("#who").textContent = ""; // It shows again after the reload.
   });
-  await press(page, "#sign-in button", { url: service.url, token: service.token(claims) });
+  await press(page, "#sign-in button", { url: service.url, code: service.token(claims) });
   await shows(page, "#who", claims.account ? /Signed in: globex$/ : /Signed in: acme \/ north$/);
 }
 
@@ -113,7 +113,7 @@ export function testTheTill(browser) {
     const { site, service } = await newShop(t);
     const early = await openTab(t, browser, site.origin);
     await assert.rejects(ringUp(early, "1.00"), "no sale is taken before a sign-in");
-    await press(early, "#sign-in button", { url: service.url, token: "mistyped" });
+    await press(early, "#sign-in button", { url: service.url, code: "mis.typed" });
     await shows(early, "#sign-in-error", /token/);
     const late = await openTill(t, { site, service });
     await shows(early, "#who", /acme/);
