@@ -168,10 +168,9 @@ func (s Service) Lift(ctx context.Context, who auth.Principal, sub string) error
 		if !who.Administers() && held.has(byAdmin) {
 			return nil, apierr.Forbidden("an admin blocked %q, and only an admin can lift that block", t.Subject)
 		}
-		for _, lifted := range []target{byOwner, byAdmin} {
-			if held.has(lifted) {
-				lifts = append(lifts, Decision{block: block{target: lifted, By: who.Name()}, Lifted: true})
-			}
+		// A lift is kept even if the table lacks the block, which a restore may have taken and a repeat would bring back.
+		for _, lifted := range slices.Compact([]target{byOwner, t}) {
+			lifts = append(lifts, Decision{block: block{target: lifted, By: who.Name()}, Lifted: true})
 		}
 		return lifts, nil
 	})

@@ -49,7 +49,7 @@ func (s Service) decide(ctx context.Context, account string, choose func(blocks)
 			return fmt.Errorf("read the blocks of account %q: %w", account, err)
 		}
 		decided, err := choose(held)
-		if err != nil || len(decided) == 0 {
+		if err != nil {
 			return err
 		}
 		for _, d := range decided {

@@ -247,6 +247,16 @@ func TestBlocksAndLiftsOutlastARestoreAndDamage(t *testing.T) {
 	w.soundTask("check")
 }
 
+func TestALiftBetweenARestoreAndItsRepeatStands(t *testing.T) {
+	w := newSignedWorld(t)
+	restore := w.backUpTable()
+	w.expect(http.StatusNoContent, w.owner, addBlock, blocking("till-1"))
+	restore()
+	w.expect(http.StatusNoContent, w.owner, liftBlock, blocking("till-1"))
+	w.soundTask("repeat-erasures")
+	w.expect(http.StatusOK, w.till, whoAmI, "")
+}
+
 // slowBlocks answers a read of blocks only once another read has begun.
 type slowBlocks struct {
 	store.Table

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/counterfoil/counterfoil/shared/access"
 	"github.com/counterfoil/counterfoil/shared/catalog"
 	"github.com/counterfoil/counterfoil/shared/janitor"
 	"github.com/counterfoil/counterfoil/shared/request/auth"
@@ -80,7 +81,7 @@ func (c *cloud) deploy() {
 	if c.isServe() {
 		config.ConfirmClockAfter = confirmClockAfter
 	} else {
-		config.CatalogLife = catalog.CloudLife
+		config.CatalogLife, config.BlocksLife = catalog.CloudLife, access.CloudLife
 	}
 	c.api, c.deriver, c.janitor = service.Uploads(config), service.Deriver(config), service.Janitor(config)
 	c.receiver.connect(config)

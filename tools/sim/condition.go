@@ -44,6 +44,7 @@ const (
 	serverClockJumped
 	backedUp
 	restored
+	blocked
 	receiverFailing
 
 	connected
@@ -72,6 +73,7 @@ const (
 	rowPruned
 	rowLostToRestore
 	wentBack
+	refusedByBlock
 	tooSlow
 	webhookHandled
 	webhookReplyLost
@@ -93,6 +95,7 @@ var conditionNames = [conditions]string{
 	transactionConflict: "transaction conflict", indexLagging: "lagging index", archiveFailing: "archive write failed",
 	janitorDown: "janitor down", janitorsOverlap: "janitors overlap", rebuilt: "rebuild", checked: "rebuild check",
 	runErased: "run erased", accountErased: "account erased", serverClockJumped: "server's clock jump",
+	blocked: "account blocked", refusedByBlock: "request refused by a block",
 	backedUp: "backup", restored: "restore", wentBack: "back to the other table",
 	changesHands: "device changed hands before its first acknowledgment", recordVoided: "record voided",
 	kindDeclared: "kind declared", meterDeclared: "meter declared or changed", meterDeleted: "meter deleted",

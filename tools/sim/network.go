@@ -121,8 +121,13 @@ func (l link) travel(req *http.Request, body []byte, t trip) (*http.Response, er
 			if l.inFlight++; l.inFlight > 1 {
 				l.meet(requestsOverlapped)
 			}
-			storage := l.cloud.live
+			storage, block := l.cloud.live, l.operator.blockInForce(sender)
 			r := l.cloud.invokeAPI(req.Method, req.URL.RequestURI(), req.Header, body)
+			if block != nil && block == l.operator.block && (r.status/100 == 2 || len(decidedBy(r).Received) > 0) {
+				l.fail(blocksHold, "%s got %d for %s under a block", l.name, r.status, req.URL.Path)
+			} else if block != nil && r.status == http.StatusForbidden {
+				l.meet(refusedByBlock)
+			}
 			for _, id := range decidedBy(r).Received {
 				switch e := l.byID[id]; {
 				case sender == stranger:

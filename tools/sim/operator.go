@@ -19,6 +19,7 @@ type operator struct {
 	janitors int // At work now.
 
 	hasRebuilt bool
+	block      *standingBlock
 
 	backups   []backup
 	replaced  *storage // By the last restore.
@@ -89,6 +90,7 @@ func (o *operator) react(e *episode, begins bool) {
 	orders := map[Condition]func(*episode) bool{
 		rebuilt: o.rebuild, checked: o.check, runErased: o.eraseRun, accountErased: o.eraseAccount, recordVoided: o.voidLatest,
 		backedUp: o.backUp, restored: o.restore, kindDeclared: o.declareKind, meterDeclared: o.changeMeter, meterDeleted: o.changeMeter,
+		blocked: o.blockAndLift,
 	}
 	if order := orders[e.Condition]; order != nil && begins {
 		o.busy++

@@ -106,6 +106,7 @@ func plan(seed uint64) *schedule {
 	s.planChangesOfHands()
 	s.planWebhooks()
 	s.planCatalog()
+	s.planBlocks()
 	slices.SortStableFunc(s.transitions, func(a, b Transition) int { return cmp.Compare(a.At, b.At) })
 	for n := range s.transitions {
 		s.transitions[n].N = n

@@ -53,6 +53,7 @@ const (
 	requestsAreFew        Promise = "a device that gets nowhere makes at most 30 requests in 30 minutes"
 	peopleAreToldTheTruth Promise = "a row that a device says the service cannot hold is not held"
 	rowsKeepTheirOwner    Promise = "no row goes to another account than the one that queued it"
+	blocksHold            Promise = "a block refuses its account within a minute, and on serve at once"
 	nothingBreaks         Promise = "nothing panics, spins or fails without a fault"
 )
 
