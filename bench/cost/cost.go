@@ -22,9 +22,9 @@ import (
 	"github.com/counterfoil/counterfoil/bench/workload"
 	"github.com/counterfoil/counterfoil/shared/aws/bucket"
 	"github.com/counterfoil/counterfoil/shared/aws/dynamo"
-	"github.com/counterfoil/counterfoil/shared/janitor"
 	"github.com/counterfoil/counterfoil/shared/runs/usage"
 	"github.com/counterfoil/counterfoil/shared/service"
+	"github.com/counterfoil/counterfoil/shared/service/upkeep"
 	"github.com/counterfoil/counterfoil/shared/store"
 	"github.com/counterfoil/counterfoil/shared/store/codec"
 	"github.com/counterfoil/counterfoil/shared/store/memstore"
@@ -90,7 +90,7 @@ func deployOnFake(t *testing.T, d design.Design) *deployment {
 
 // settle does the janitor's work on a table that passes no meter.
 func (d *deployment) settle(t *testing.T, unmetered store.Table) {
-	_, err := service.Janitor(service.Config{Table: unmetered, Archive: memstore.NewArchive(), Now: d.cloud.Now}).Run(t.Context(), janitor.Task{})
+	_, err := service.Janitor(service.Config{Table: unmetered, Archive: memstore.NewArchive(), Now: d.cloud.Now}).Run(t.Context(), upkeep.Task{})
 	process.Check(t, err)
 }
 

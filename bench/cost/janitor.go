@@ -8,6 +8,7 @@ import (
 	"github.com/counterfoil/counterfoil/bench/meter"
 	"github.com/counterfoil/counterfoil/bench/process"
 	"github.com/counterfoil/counterfoil/shared/janitor"
+	"github.com/counterfoil/counterfoil/shared/service/upkeep"
 )
 
 // JanitorEvery is the template's schedule.
@@ -47,7 +48,7 @@ func (d *deployment) billJanitor(t *testing.T, bill *Bill, began, ended time.Tim
 }
 
 func (d *deployment) runJanitor(t *testing.T) (meter.Usage, janitor.Report) {
-	var task janitor.Task
+	var task upkeep.Task
 	var err error
 	d.meter.Scheduled(func() { task, err = d.Janitor.Run(t.Context(), task) })
 	process.Check(t, err)

@@ -17,10 +17,11 @@ import (
 	"github.com/counterfoil/counterfoil/shared/aws/fifo"
 	"github.com/counterfoil/counterfoil/shared/catalog"
 	"github.com/counterfoil/counterfoil/shared/event"
-	"github.com/counterfoil/counterfoil/shared/janitor"
+	"github.com/counterfoil/counterfoil/shared/runs/retention"
 	"github.com/counterfoil/counterfoil/shared/runs/usage"
 	"github.com/counterfoil/counterfoil/shared/runs/views"
 	"github.com/counterfoil/counterfoil/shared/service"
+	"github.com/counterfoil/counterfoil/shared/service/upkeep"
 	"github.com/counterfoil/counterfoil/shared/store"
 )
 
@@ -43,8 +44,8 @@ type Functions struct {
 	Derive func(ctx context.Context, batch []events.SQSMessage) error
 	// Counted returns how many events its usage has, by each basis.
 	Counted func(ctx context.Context) (map[usage.Basis]int64, error)
-	Janitor *janitor.Janitor // Nil if the design has none.
-	API     http.Handler     // Every route. Only the product has it.
+	Janitor *upkeep.Janitor // Nil if the design has none.
+	API     http.Handler    // Every route. Only the product has it.
 }
 
 // Design deploys one.
@@ -65,7 +66,7 @@ func With(change func(*service.Config)) Design {
 func config(cloud Cloud) service.Config {
 	return service.Config{
 		Table: cloud.Table, Archive: cloud.Archive, Waker: fifo.NewWaker(cloud.Queue, queueURL, cloud.Now), Now: cloud.Now,
-		Verifier: device.Verifier(), Retention: janitor.Retention{Hot: HotPeriod}, CatalogLife: catalog.CloudLife,
+		Verifier: device.Verifier(), Retention: retention.Periods{Hot: HotPeriod}, CatalogLife: catalog.CloudLife,
 	}
 }
 

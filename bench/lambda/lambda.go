@@ -17,7 +17,7 @@ import (
 	"github.com/counterfoil/counterfoil/bench/process"
 	"github.com/counterfoil/counterfoil/bench/stats"
 	"github.com/counterfoil/counterfoil/bench/workload"
-	"github.com/counterfoil/counterfoil/shared/janitor"
+	"github.com/counterfoil/counterfoil/shared/service/upkeep"
 	"github.com/counterfoil/counterfoil/shared/wire"
 	"github.com/counterfoil/counterfoil/tools/localaws"
 )
@@ -52,7 +52,7 @@ func Memory(t *testing.T, services *localaws.Services) []Peak {
 		names[i] = strings.ToLower(strings.TrimSuffix(id, "Function"))
 		all = append(all, start(t, process.Build(t, ".", "./functions/"+names[i]), stack.Environ(id)))
 	}
-	uploads, derive, upkeep, reads := all[0], all[1], all[2], all[3]
+	uploads, derive, passes, reads := all[0], all[1], all[2], all[3]
 	const ok = `"statusCode":200`
 	for _, batch := range largestBatches() {
 		body := workload.Body(batch)
@@ -63,7 +63,7 @@ func Memory(t *testing.T, services *localaws.Services) []Peak {
 		// Another spelling has to be compared as JSON values.
 		respelled := bytes.ReplaceAll(body, []byte(`"n":1.0`), []byte(`"n":1e0`))
 		invoke(uploads, request(http.MethodPost, wire.EventsPath, respelled), ok)
-		invoke(upkeep, janitor.Task{}, `"ok":true`)
+		invoke(passes, upkeep.Task{}, `"ok":true`)
 		invoke(uploads, request(http.MethodPost, wire.EventsPath, respelled), ok)
 		invoke(reads, request(http.MethodGet, "/v1/runs/"+batch[0].RunID+"/events", nil), ok)
 	}

@@ -11,8 +11,10 @@ import (
 	"github.com/counterfoil/counterfoil/shared/janitor"
 	"github.com/counterfoil/counterfoil/shared/local/datadir"
 	"github.com/counterfoil/counterfoil/shared/local/embedded"
+	"github.com/counterfoil/counterfoil/shared/runs/retention"
 	"github.com/counterfoil/counterfoil/shared/runs/summary"
 	"github.com/counterfoil/counterfoil/shared/service"
+	"github.com/counterfoil/counterfoil/shared/service/upkeep"
 )
 
 // confirmClockAfter is how long a machine's clock must hold steady before a
@@ -77,7 +79,7 @@ func (f *dataFolder) open(cmd *cobra.Command, logs slog.Handler) (service.Config
 		Rules:             rules,
 		Lag:               janitor.LocalLag,
 		ConfirmClockAfter: confirmClockAfter,
-		Retention: janitor.Retention{
+		Retention: retention.Periods{
 			Hot:       time.Duration(f.retention.HotDays) * day,
 			Keep:      time.Duration(f.retention.ArchiveDays) * day,
 			NoArchive: !f.retention.Archive,
@@ -86,7 +88,7 @@ func (f *dataFolder) open(cmd *cobra.Command, logs slog.Handler) (service.Config
 }
 
 // withJanitor does one job on the folder of a service that has run.
-func (f *dataFolder) withJanitor(cmd *cobra.Command, job func(*janitor.Janitor) error) error {
+func (f *dataFolder) withJanitor(cmd *cobra.Command, job func(*upkeep.Janitor) error) error {
 	if err := f.dir.Check(); err != nil {
 		return err
 	}

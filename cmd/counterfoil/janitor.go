@@ -13,6 +13,7 @@ import (
 	"github.com/counterfoil/counterfoil/shared/local/datadir"
 	"github.com/counterfoil/counterfoil/shared/local/embedded"
 	"github.com/counterfoil/counterfoil/shared/request/decode"
+	"github.com/counterfoil/counterfoil/shared/service/upkeep"
 )
 
 func janitorCommand() *cobra.Command {
@@ -49,14 +50,14 @@ Use --reopen only after a clock that was ahead has made an unfinished month fina
 					return usageError(fmt.Errorf("--reopen %q is not a month such as 2026-03", reopen))
 				}
 			}
-			return folder.withJanitor(cmd, func(j *janitor.Janitor) error {
+			return folder.withJanitor(cmd, func(j *upkeep.Janitor) error {
 				if reopen != "" {
 					if err := j.ReopenMonth(cmd.Context(), month); err != nil {
 						return err
 					}
 				}
 				var sentence string
-				var repeated janitor.Task
+				var repeated upkeep.Task
 				if cmd.Flags().Changed("repeat-erasures") {
 					if repeated, err = repeatErasures(cmd.Context(), j, repeat); err != nil {
 						return err
@@ -87,20 +88,20 @@ Use --reopen only after a clock that was ahead has made an unfinished month fina
 }
 
 // repeatErasures adds another folder's decisions to the janitor's own, and repeats them all.
-func repeatErasures(ctx context.Context, j *janitor.Janitor, from datadir.Dir) (janitor.Task, error) {
+func repeatErasures(ctx context.Context, j *upkeep.Janitor, from datadir.Dir) (upkeep.Task, error) {
 	// The archive may be all that is left of the folder.
 	if _, err := os.Stat(from.ArchivePath()); err != nil && from.Check() != nil {
-		return janitor.Task{}, fmt.Errorf("--repeat-erasures must name a data folder, and %q has no table and no archive: %w", from, err)
+		return upkeep.Task{}, fmt.Errorf("--repeat-erasures must name a data folder, and %q has no table and no archive: %w", from, err)
 	}
 	uncopied, err := j.CopyDecisions(ctx, embedded.NewArchive(from.ArchivePath()))
 	if err != nil {
-		return janitor.Task{}, err
+		return upkeep.Task{}, err
 	}
-	return j.Run(ctx, janitor.Task{Task: "repeat-erasures", Report: uncopied})
+	return j.Run(ctx, upkeep.Task{Task: "repeat-erasures", Report: uncopied})
 }
 
 // passUntilDone runs passes until none has more to do, and then scrubs if that is due.
-func passUntilDone(ctx context.Context, j *janitor.Janitor, asOf time.Time) (total janitor.Report, err error) {
+func passUntilDone(ctx context.Context, j *upkeep.Janitor, asOf time.Time) (total janitor.Report, err error) {
 	for total = (janitor.Report{More: true, Problems: []janitor.Problem{}}); total.More && err == nil; {
 		var report janitor.Report
 		report, err = j.Pass(ctx, asOf)

@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/counterfoil/counterfoil/shared/janitor"
+	"github.com/counterfoil/counterfoil/shared/service/upkeep"
 )
 
 func rebuildCommand() *cobra.Command {
@@ -21,7 +22,7 @@ func rebuildCommand() *cobra.Command {
 After changing rules.json, restart serve first, so that both apply the same rules.`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			return folder.withJanitor(cmd, func(j *janitor.Janitor) error {
+			return folder.withJanitor(cmd, func(j *upkeep.Janitor) error {
 				if onlyCheck {
 					return compareDerived(cmd, j, asJSON)
 				}
@@ -35,8 +36,8 @@ After changing rules.json, restart serve first, so that both apply the same rule
 	return cmd
 }
 
-func rebuildDerived(cmd *cobra.Command, j *janitor.Janitor, asJSON bool) error {
-	task, err := j.Run(cmd.Context(), janitor.Task{Task: "rebuild", Report: janitor.Report{Problems: []janitor.Problem{}}})
+func rebuildDerived(cmd *cobra.Command, j *upkeep.Janitor, asJSON bool) error {
+	task, err := j.Run(cmd.Context(), upkeep.Task{Task: "rebuild", Report: janitor.Report{Problems: []janitor.Problem{}}})
 	if err != nil {
 		return fmt.Errorf("%w; reads are unharmed, and serve or janitor goes on with a rebuild that has begun", err)
 	}
@@ -47,8 +48,8 @@ func rebuildDerived(cmd *cobra.Command, j *janitor.Janitor, asJSON bool) error {
 	return printOutcome(cmd, asJSON, report, "Summaries, flags and the figures of every meter are rebuilt.", report.Problems, "what is named above could not be rebuilt; everything else was")
 }
 
-func compareDerived(cmd *cobra.Command, j *janitor.Janitor, asJSON bool) error {
-	task, err := j.Run(cmd.Context(), janitor.Task{Task: "check"})
+func compareDerived(cmd *cobra.Command, j *upkeep.Janitor, asJSON bool) error {
+	task, err := j.Run(cmd.Context(), upkeep.Task{Task: "check"})
 	if err != nil {
 		return err
 	}

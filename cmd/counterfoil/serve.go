@@ -19,6 +19,7 @@ import (
 	"github.com/counterfoil/counterfoil/shared/local/embedded"
 	"github.com/counterfoil/counterfoil/shared/request/auth"
 	"github.com/counterfoil/counterfoil/shared/service"
+	"github.com/counterfoil/counterfoil/shared/service/upkeep"
 	"github.com/counterfoil/counterfoil/shared/web/inflight"
 	"github.com/counterfoil/counterfoil/shared/web/origins"
 )
@@ -163,7 +164,7 @@ func (o *serveOptions) answer(ctx context.Context, listener net.Listener, handle
 }
 
 // keepTidy derives what the last process left in its queue, and then runs the janitor's passes.
-func keepTidy(ctx context.Context, j *janitor.Janitor, every time.Duration, log *slog.Logger) {
+func keepTidy(ctx context.Context, j *upkeep.Janitor, every time.Duration, log *slog.Logger) {
 	logFailure := func(err error) {
 		if err != nil && ctx.Err() == nil {
 			log.ErrorContext(ctx, "janitor failed", "error", err)

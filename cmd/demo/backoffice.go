@@ -19,6 +19,7 @@ import (
 	"github.com/counterfoil/counterfoil/shared/local/datadir"
 	"github.com/counterfoil/counterfoil/shared/local/embedded"
 	"github.com/counterfoil/counterfoil/shared/request/auth"
+	"github.com/counterfoil/counterfoil/shared/runs/retention"
 	"github.com/counterfoil/counterfoil/shared/runs/summary"
 	"github.com/counterfoil/counterfoil/shared/service"
 )
@@ -60,7 +61,7 @@ func openBackOffice(dir, address string) (*backOffice, error) {
 	}
 	b.config = service.Config{
 		Table: b.table, Archive: embedded.NewArchive(datadir.Dir(dir).ArchivePath()), Waker: b.queue, Verifier: verifier,
-		Rules: summary.Rules{DenyTargets: []string{deniedHost}}, Lag: janitor.LocalLag, Retention: janitor.Retention{NoArchive: true},
+		Rules: summary.Rules{DenyTargets: []string{deniedHost}}, Lag: janitor.LocalLag, Retention: retention.Periods{NoArchive: true},
 		Log: slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelError})), Now: b.now,
 	}
 	return b, nil

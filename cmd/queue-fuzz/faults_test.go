@@ -82,8 +82,8 @@ var faults = []fault{
 		tx = store.Tx{Puts: []store.Put{{Item: item, If: rev}}}`,
 	},
 	{
-		"end a backfill without the stored records", "shared/janitor/count.go",
-		`p.shop().Count(ctx, c, keys)`, `p.shop().Count(ctx, c, keys[:len(keys)/2])`,
+		"end a backfill without the stored records", "shared/meter/counting/count.go",
+		`shop.New(p.Deps).Count(ctx, c, keys)`, `shop.New(p.Deps).Count(ctx, c, keys[:len(keys)/2])`,
 	},
 	{
 		"round half up", "shared/meter/amount/parse.go",
@@ -110,7 +110,7 @@ var faults = []fault{
 		`reply.StatusCode < 200 || reply.StatusCode > 299`, `false`,
 	},
 	{
-		"strip before the archive is verified", "shared/janitor/archive.go",
+		"strip before the archive is verified", "shared/runs/retention/archive.go",
 		`reader.Verify(ctx, slot, *written); err != nil`, `reader.Verify(ctx, slot, *written); err != nil && false`,
 	},
 }

@@ -90,3 +90,16 @@ func (d Deps) Each(n int, do func(i int) error) []error {
 	_ = group.Wait() // The errors are in errs.
 	return errs
 }
+
+// EditCatalog saves what change does to the catalog.
+func (d Deps) EditCatalog(ctx context.Context, change func(*catalog.Catalog)) error {
+	return d.RetryIfStale(ctx, func() error {
+		current, err := d.Catalog().Current(ctx)
+		if err != nil {
+			return err
+		}
+		edited := current.Edit()
+		change(edited)
+		return d.Catalog().Save(ctx, edited)
+	})
+}

@@ -9,9 +9,9 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"github.com/counterfoil/counterfoil/shared/erasure/erasing"
 	"github.com/counterfoil/counterfoil/shared/request/apierr"
 	"github.com/counterfoil/counterfoil/shared/store"
-	"github.com/counterfoil/counterfoil/shared/store/erasure"
 	"github.com/counterfoil/counterfoil/shared/wire"
 )
 
@@ -61,12 +61,12 @@ func (s Store) ForgetOld(ctx context.Context, asOf time.Time, limit int) (handle
 
 // Erase deletes the next page of an account's devices, but for those that have
 // reported since the erasure was asked for.
-func (s Store) Erase(ctx context.Context, step erasure.Step) (erasure.Progress, error) {
+func (s Store) Erase(ctx context.Context, step erasing.Step) (erasing.Progress, error) {
 	page, err := s.Table.Query(ctx, store.Range{Partition: accountPartition(step.Account), Limit: step.Limit}.After(step.After))
 	if err != nil {
-		return erasure.Progress{}, fmt.Errorf("list the devices of account %q: %w", step.Account, err)
+		return erasing.Progress{}, fmt.Errorf("list the devices of account %q: %w", step.Account, err)
 	}
-	var progress erasure.Progress
+	var progress erasing.Progress
 	if page.More {
 		progress.Next = page.Items[len(page.Items)-1].Key.Sort
 	}
@@ -76,7 +76,7 @@ func (s Store) Erase(ctx context.Context, step erasure.Step) (erasure.Progress, 
 	})
 	// A device that has reported since it was read is kept.
 	if err := cmp.Or(s.Each(len(due), func(i int) error { return store.IgnoreStale(s.Table.Delete(ctx, due[i].Key, due[i].Rev)) })...); err != nil {
-		return erasure.Progress{}, fmt.Errorf("erase the devices of account %q: %w", step.Account, err)
+		return erasing.Progress{}, fmt.Errorf("erase the devices of account %q: %w", step.Account, err)
 	}
 	progress.Erased = len(due)
 	return progress, nil

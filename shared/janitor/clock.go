@@ -29,7 +29,7 @@ type clockRecord struct {
 }
 
 var (
-	clockKey    = controlKey("clock")
+	clockKey    = ControlKey("clock")
 	clockFormat = codec.Kind[clockRecord]{Name: "clock record", Version: 1}
 )
 
@@ -53,8 +53,8 @@ func (j *Janitor) readClockRecord(ctx context.Context) (clockRecord, store.Rev, 
 	return record, rev, nil
 }
 
-// watchClock is the duty that takes a reading of the clock, and reports a jump.
-func (p *pass) watchClock(ctx context.Context) error {
+// WatchClock takes a reading of the clock, and reports a jump. It calls noted if it has stored the reading.
+func (p *Pass) WatchClock(ctx context.Context, noted func(now time.Time) error) error {
 	if p.ConfirmClockAfter == 0 {
 		return nil
 	}
@@ -69,7 +69,7 @@ func (p *pass) watchClock(ctx context.Context) error {
 	}
 	switch {
 	case earlier.Sub(now) > maxClockSetback:
-		p.problem(ctx, Problem{Reason: fmt.Sprintf("the clock went back from %s to %s; events that arrived while it was wrong keep the times that it gave them",
+		p.Problem(ctx, Problem{Reason: fmt.Sprintf("the clock went back from %s to %s; events that arrived while it was wrong keep the times that it gave them",
 			earlier.Format(time.RFC3339), now.Format(time.RFC3339))})
 	case before.Candidate != 0 && now.Sub(earlier) > maxClockStep:
 		p.Log.WarnContext(ctx, "the clock jumped forward, or the janitor was not running; final months and expiry wait for it to be confirmed",
@@ -78,12 +78,11 @@ func (p *pass) watchClock(ctx context.Context) error {
 	if err := clockFormat.Put(ctx, p.Table, clockKey, after, rev); err != nil {
 		return store.IgnoreStale(err)
 	}
-	// Reconcile will not reach the events that a clock ahead stamped until that time comes.
-	return p.deriveArrivalsSince(ctx, now.UnixMilli())
+	return noted(now)
 }
 
-// confirmedTime returns the latest time that can be trusted to have passed.
-func (p *pass) confirmedTime(ctx context.Context) (time.Time, error) {
+// ConfirmedTime returns the latest time that can be trusted to have passed.
+func (p *Pass) ConfirmedTime(ctx context.Context) (time.Time, error) {
 	if p.ConfirmClockAfter == 0 {
 		return p.Now(), nil
 	}
@@ -91,11 +90,11 @@ func (p *pass) confirmedTime(ctx context.Context) (time.Time, error) {
 	return time.UnixMilli(min(record.Confirmed, p.Now().UnixMilli())), err
 }
 
-// expiryTime returns the time to go by when deleting something for good because
+// ExpiryTime returns the time to go by when deleting something for good because
 // of its age: the time that an operator gave, or else the confirmed time.
-func (p *pass) expiryTime(ctx context.Context) (time.Time, error) {
-	if p.asOfGiven {
-		return p.asOf, nil
+func (p *Pass) ExpiryTime(ctx context.Context) (time.Time, error) {
+	if p.AsOfGiven {
+		return p.AsOf, nil
 	}
-	return p.confirmedTime(ctx)
+	return p.ConfirmedTime(ctx)
 }

@@ -1,6 +1,5 @@
-// Package janitor does the service's background upkeep: it derives runs whose
-// wake-up was lost, archives and expires old payloads, finishes erasures, and
-// rebuilds derived state. duties.go lists these duties.
+// Package janitor schedules background work. It knows nothing of the duties
+// themselves: each lives with its subject, and package upkeep lists them.
 //
 // The work is done in passes. A pass does a bounded part of each duty and saves
 // its place. Every step may be cut off anywhere, repeated, or run twice at once.
@@ -15,27 +14,18 @@ import (
 )
 
 const (
-	// passTimeout is the longest that a pass can last. It bounds how long a
+	// PassTimeout is the longest that a pass can last. It bounds how long a
 	// janitor can act on what it read earlier.
-	passTimeout = 4 * time.Minute
+	PassTimeout = 4 * time.Minute
 
-	// The most items that one duty looks at in a pass: checksPerPass if it
-	// mostly reads, and changesPerPass if it mostly writes.
-	checksPerPass  = 2000
-	changesPerPass = 500
+	// The most items that one duty looks at in a pass: ChecksPerPass if it
+	// mostly reads, and ChangesPerPass if it mostly writes.
+	ChecksPerPass  = 2000
+	ChangesPerPass = 500
 
-	// runsAtOnce bounds memory: a run that is being archived holds several megabytes.
-	runsAtOnce = 8
+	// RunsAtOnce bounds memory: a run that is being archived holds several megabytes.
+	RunsAtOnce = 8
 )
-
-// Retention says how long payloads stay, counted from their arrival.
-type Retention struct {
-	Hot       time.Duration // In the table.
-	Keep      time.Duration // After Hot, before they expire. Zero is for ever.
-	NoArchive bool          // They stay in the table for Keep too.
-	// OnlyIfCheaper leaves in the table the payloads whose move would not pay for itself at AWS's prices.
-	OnlyIfCheaper bool
-}
 
 // Lag says how long the janitor waits before it trusts the index of arrivals.
 // A slot can appear there some time after its arrival time.
@@ -57,12 +47,11 @@ var (
 // Janitor does the upkeep.
 type Janitor struct {
 	deps.Deps
-	Deriver   *derive.Deriver
-	Retention Retention
-	Lag       Lag
+	Deriver *derive.Deriver
+	Lag     Lag
 	// Scrubber is set for a back end whose files keep copies of overwritten items.
 	Scrubber *Scrubber
 }
 
-// controlKey is the key of one of the janitor's own items, such as a saved place.
-func controlKey(name string) store.Key { return store.Key{Partition: "control", Sort: name} }
+// ControlKey is the key of one of the janitor's own items, such as a saved place.
+func ControlKey(name string) store.Key { return store.Key{Partition: "control", Sort: name} }

@@ -16,19 +16,19 @@ func TestASlowDutyUsesOnlyItsShareAndEachDutyLogsOneLine(t *testing.T) {
 		j := newPass(LocalLag).Janitor
 		j.Log = slog.New(slog.NewTextHandler(&logs, nil))
 		var given []time.Duration
-		hang := func(archived int) func(*pass, context.Context) error {
-			return func(p *pass, ctx context.Context) error {
+		hang := func(archived int) func(context.Context, *Pass) error {
+			return func(ctx context.Context, p *Pass) error {
 				began := time.Now()
 				<-ctx.Done()
-				given, p.report.Archived = append(given, time.Since(began)), archived
+				given, p.Report.Archived = append(given, time.Since(began)), archived
 				return ctx.Err()
 			}
 		}
-		report, caughtUp, err := j.runDuties(t.Context(), time.Time{},
-			duty{name: "stuck", share: 1, run: hang(0)},
-			duty{name: "idle", share: 1, run: func(*pass, context.Context) error { return nil }},
-			duty{name: "busy", share: 1, run: hang(3)},
-			duty{name: "last", share: 1, run: func(p *pass, ctx context.Context) error { p.report.Dropped = 1; return ctx.Err() }},
+		report, caughtUp, err := j.RunDuties(t.Context(), time.Time{},
+			Duty{Name: "stuck", Share: 1, Run: hang(0)},
+			Duty{Name: "idle", Share: 1, Run: func(context.Context, *Pass) error { return nil }},
+			Duty{Name: "busy", Share: 1, Run: hang(3)},
+			Duty{Name: "last", Share: 1, Run: func(ctx context.Context, p *Pass) error { p.Report.Dropped = 1; return ctx.Err() }},
 		)
 		if len(given) != 2 || given[0] != time.Minute || given[1] != 90*time.Second {
 			t.Errorf("the slow duties had %v; want a quarter of the time, and then half of the rest", given)
@@ -48,8 +48,8 @@ func TestASlowDutyUsesOnlyItsShareAndEachDutyLogsOneLine(t *testing.T) {
 }
 
 func TestALongRebuildDoesNotCountAsFallingBehind(t *testing.T) {
-	more := func(p *pass, _ context.Context) error { p.report.More = true; return nil }
-	report, caughtUp, err := newPass(LocalLag).runDuties(t.Context(), time.Time{}, duty{name: "long", share: 1, longRunning: true, run: more})
+	more := func(_ context.Context, p *Pass) error { p.Report.More = true; return nil }
+	report, caughtUp, err := newPass(LocalLag).RunDuties(t.Context(), time.Time{}, Duty{Name: "long", Share: 1, LongRunning: true, Run: more})
 	if !report.More || !caughtUp || err != nil {
 		t.Errorf("More %t, caughtUp %t, %v", report.More, caughtUp, err)
 	}

@@ -6,7 +6,7 @@ import (
 	"github.com/counterfoil/counterfoil/shared/store"
 )
 
-const maxProblems = 100
+const MaxProblems = 100
 
 // Report says what one or more passes did.
 type Report struct {
@@ -26,7 +26,7 @@ type Problem struct {
 	Reason  string `json:"reason"`
 }
 
-func problemOf(run store.Run, reason string) Problem {
+func ProblemOf(run store.Run, reason string) Problem {
 	return Problem{Account: run.Account, RunID: run.ID, Reason: reason}
 }
 
@@ -44,7 +44,7 @@ func (r *Report) Add(later Report) {
 }
 
 func (r *Report) addProblem(p Problem) {
-	if len(r.Problems) < maxProblems && !slices.Contains(r.Problems, p) {
+	if len(r.Problems) < MaxProblems && !slices.Contains(r.Problems, p) {
 		r.Problems = append(r.Problems, p)
 	}
 }

@@ -13,7 +13,7 @@ import (
 // scrubDueKey holds an empty item while a scrub is due. Each new need gives the
 // item a new revision, so a scrub that began earlier cannot delete it.
 var (
-	scrubDueKey    = controlKey("scrub")
+	scrubDueKey    = ControlKey("scrub")
 	scrubDueFormat = codec.Kind[struct{}]{Name: "scrub mark", Version: 1}
 )
 
@@ -30,9 +30,9 @@ func NewScrubber(scrub func(context.Context) error) *Scrubber {
 	return &Scrubber{scrub: scrub, running: semaphore.NewWeighted(1)}
 }
 
-// markScrubDue stores that text was overwritten. Call it after the overwriting
+// MarkScrubDue stores that text was overwritten. Call it after the overwriting
 // and before saving that the work is done, so that a crash cannot lose the need.
-func (j *Janitor) markScrubDue(ctx context.Context) error {
+func (j *Janitor) MarkScrubDue(ctx context.Context) error {
 	if j.Scrubber == nil {
 		return nil
 	}
@@ -63,12 +63,4 @@ func (j *Janitor) ScrubIfDue(ctx context.Context) error {
 		return err
 	}
 	return store.IgnoreStale(j.Table.Delete(ctx, scrubDueKey, marks[0].Rev))
-}
-
-// scrubAfterErasure scrubs within the request that asked for an erasure. A
-// failure does not fail the request: the need is stored, and the janitor meets it.
-func (j *Janitor) scrubAfterErasure(ctx context.Context) {
-	if err := j.ScrubIfDue(ctx); err != nil {
-		j.Log.WarnContext(ctx, "scrub left to the janitor", "error", err)
-	}
 }

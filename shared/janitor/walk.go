@@ -15,75 +15,75 @@ import (
 // savePlaceTimeout is the time allowed for saving a walk's place after its duty's deadline.
 const savePlaceTimeout = 2 * time.Second
 
-// walk describes going through a long list over as many passes as it takes.
-type walk struct {
-	place store.Key // Where its progress is saved between passes.
+// Walk describes going through a long list over as many passes as it takes.
+type Walk struct {
+	Place store.Key // Where its progress is saved between passes.
 
-	// The list is one of two things. If tier is set, it is that tier's index
-	// entries that arrived before until (in milliseconds), shard by shard.
-	// Otherwise it is a partition of the table, or of the index if inIndex is set.
-	tier      runlog.Tier
-	until     int64
-	partition string
-	inIndex   bool
+	// The list is one of two things. If Tier is set, it is that tier's index
+	// entries that arrived before Until (in milliseconds), shard by shard.
+	// Otherwise it is a partition of the table, or of the index if InIndex is set.
+	Tier      runlog.Tier
+	Until     int64
+	Partition string
+	InIndex   bool
 
-	// once makes the walk meet each entry only once: after reaching the end, it
+	// Once makes the walk meet each entry only once: after reaching the end, it
 	// goes on from that arrival time. Otherwise it begins again at the start,
 	// and meets whatever is still in the list.
-	once bool
-	// correct, if set, may change the saved place before the walk goes on from it.
-	correct func(views.Watermark) views.Watermark
-	// budget is the most entries to visit in one go.
-	budget int
-	// visit handles one page of the list. It returns true if it changed anything.
+	Once bool
+	// Correct, if set, may change the saved place before the walk goes on from it.
+	Correct func(views.Watermark) views.Watermark
+	// Budget is the most entries to visit in one go.
+	Budget int
+	// Visit handles one page of the list. It returns true if it changed anything.
 	// A walk that changes nothing does not ask for another pass at once, so items
 	// that always fail cannot keep a janitor spinning.
-	visit func(context.Context, []store.Item) (changed bool, err error)
+	Visit func(context.Context, []store.Item) (changed bool, err error)
 }
 
-// walk goes on with w from its saved place, and saves the new place.
-func (p *pass) walk(ctx context.Context, w walk) error {
-	saved, rev, err := views.WatermarkFormat.Get(ctx, p.Table, w.place)
+// Walk goes on with w from its saved place, and saves the new place.
+func (p *Pass) Walk(ctx context.Context, w Walk) error {
+	saved, rev, err := views.WatermarkFormat.Get(ctx, p.Table, w.Place)
 	if err != nil && !errors.Is(err, store.ErrDamaged) { // Without its place, a walk starts over.
-		return fmt.Errorf("read the janitor's place in %q: %w", w.place.Sort, err)
+		return fmt.Errorf("read the janitor's place in %q: %w", w.Place.Sort, err)
 	}
 	mark := saved
-	if w.correct != nil {
-		mark = w.correct(saved)
+	if w.Correct != nil {
+		mark = w.Correct(saved)
 	}
 	resumed := mark.Shard > 0 || mark.After != ""
-	ended, changed, err := p.advance(ctx, w, &mark)
+	ended, changed, err := p.Advance(ctx, w, &mark)
 	if err == nil && ended && resumed {
-		ended, changed, err = p.advance(ctx, w, &mark) // For what has come since that walk began.
+		ended, changed, err = p.Advance(ctx, w, &mark) // For what has come since that walk began.
 	}
 	if mark != saved {
 		// A duty that has run out of time still saves its place, or a slow one would never get further.
 		saveCtx, cancel := context.WithTimeout(context.WithoutCancel(ctx), savePlaceTimeout)
 		defer cancel()
-		err = errors.Join(err, store.IgnoreStale(views.WatermarkFormat.Put(saveCtx, p.Table, w.place, mark, rev)))
+		err = errors.Join(err, store.IgnoreStale(views.WatermarkFormat.Put(saveCtx, p.Table, w.Place, mark, rev)))
 	}
-	p.advanced = p.advanced || changed
+	p.Advanced = p.Advanced || changed
 	if !ended && changed {
-		p.report.More = true
+		p.Report.More = true
 	}
 	return err
 }
 
-// advance visits pages of the list from mark on, until the list ends or the
+// Advance visits pages of the list from mark on, until the list ends or the
 // budget is spent. It moves mark past each page that was visited in full.
-func (p *pass) advance(ctx context.Context, w walk, mark *views.Watermark) (ended, changed bool, err error) {
-	if w.once {
+func (p *Pass) Advance(ctx context.Context, w Walk, mark *views.Watermark) (ended, changed bool, err error) {
+	if w.Once {
 		// All shards are walked up to the same time, which is fixed when the walk begins.
 		if mark.Until == 0 {
-			mark.Until = max(w.until, mark.Through)
+			mark.Until = max(w.Until, mark.Through)
 		}
-		w.until = mark.Until
+		w.Until = mark.Until
 	}
 	shards := runlog.Shards
-	if w.tier == "" {
+	if w.Tier == "" {
 		shards = 1
 	}
-	for left := w.budget; mark.Shard < shards; {
+	for left := w.Budget; mark.Shard < shards; {
 		if left <= 0 {
 			return false, changed, nil
 		}
@@ -92,14 +92,14 @@ func (p *pass) advance(ctx context.Context, w walk, mark *views.Watermark) (ende
 			return false, changed, err
 		}
 		if len(page.Items) > 0 {
-			pageChanged, err := w.visit(ctx, page.Items)
+			pageChanged, err := w.Visit(ctx, page.Items)
 			changed = changed || pageChanged
 			if err = cmp.Or(err, ctx.Err()); err != nil {
 				return false, changed, err
 			}
 			left -= len(page.Items)
 		}
-		mark.After = nextCursor(page)
+		mark.After = NextCursor(page)
 		if mark.After == "" {
 			mark.Shard++
 		}
@@ -109,11 +109,11 @@ func (p *pass) advance(ctx context.Context, w walk, mark *views.Watermark) (ende
 }
 
 // readPage reads up to limit entries of the list, after mark.
-func (p *pass) readPage(ctx context.Context, w walk, mark views.Watermark, limit int) (page store.Page, err error) {
-	query, rest := p.Table.Query, store.Range{Partition: w.partition}
-	if w.tier != "" {
-		query, rest = p.Table.QueryIndex, w.tier.Between(mark.Shard, mark.Through, w.until)
-	} else if w.inIndex {
+func (p *Pass) readPage(ctx context.Context, w Walk, mark views.Watermark, limit int) (page store.Page, err error) {
+	query, rest := p.Table.Query, store.Range{Partition: w.Partition}
+	if w.Tier != "" {
+		query, rest = p.Table.QueryIndex, w.Tier.Between(mark.Shard, mark.Through, w.Until)
+	} else if w.InIndex {
 		query = p.Table.QueryIndex
 	}
 	rest.Limit = limit
@@ -123,8 +123,8 @@ func (p *pass) readPage(ctx context.Context, w walk, mark views.Watermark, limit
 	return page, nil
 }
 
-// nextCursor returns the sort key after which the next page begins, or "" after the last page.
-func nextCursor(page store.Page) string {
+// NextCursor returns the sort key after which the next page begins, or "" after the last page.
+func NextCursor(page store.Page) string {
 	if !page.More {
 		return ""
 	}
@@ -135,16 +135,16 @@ func nextCursor(page store.Page) string {
 	return last.Key.Sort
 }
 
-// span is the first and last of one run's slots on a page of index entries.
-type span struct {
-	first, last int
-	earliest    int64 // The arrival of the earliest, in milliseconds.
+// Span is the first and last of one run's slots on a page of index entries.
+type Span struct {
+	First, Last int
+	Earliest    int64 // The arrival of the earliest, in milliseconds.
 }
 
-// spansOf returns the runs on a page of a tier, and the span of each.
-func spansOf(entries []store.Item) ([]store.Run, []span) {
+// SpansOf returns the runs on a page of a tier, and the span of each.
+func SpansOf(entries []store.Item) ([]store.Run, []Span) {
 	var runs []store.Run
-	var spans []span
+	var spans []Span
 	places := map[store.Run]int{}
 	for _, entry := range entries {
 		a, ok := runlog.ParseArrival(entry)
@@ -152,17 +152,17 @@ func spansOf(entries []store.Item) ([]store.Run, []span) {
 			continue
 		}
 		if i, seen := places[a.Run]; seen {
-			spans[i].first, spans[i].last = min(spans[i].first, a.Slot), max(spans[i].last, a.Slot)
+			spans[i].First, spans[i].Last = min(spans[i].First, a.Slot), max(spans[i].Last, a.Slot)
 			continue
 		}
 		places[a.Run] = len(runs)
-		runs, spans = append(runs, a.Run), append(spans, span{a.Slot, a.Slot, a.Arrived.UnixMilli()})
+		runs, spans = append(runs, a.Run), append(spans, Span{a.Slot, a.Slot, a.Arrived.UnixMilli()})
 	}
 	return runs, spans
 }
 
-// runsInKeys reads the runs in the sort keys of items.
-func runsInKeys(items []store.Item) []store.Run {
+// RunsInKeys reads the runs in the sort keys of items.
+func RunsInKeys(items []store.Item) []store.Run {
 	runs := make([]store.Run, len(items))
 	for i, item := range items {
 		runs[i] = store.ParseRun(item.Key.Sort)

@@ -18,9 +18,9 @@ import (
 
 var noon = time.Date(2026, time.March, 10, 12, 0, 0, 0, time.UTC)
 
-func newPass(lag Lag) *pass {
+func newPass(lag Lag) *Pass {
 	d := deps.Deps{Table: memstore.NewTable(), Now: func() time.Time { return noon }}.WithDefaults()
-	return &pass{Janitor: &Janitor{Deps: d, Lag: lag}}
+	return &Pass{Janitor: &Janitor{Deps: d, Lag: lag}}
 }
 
 func must(t *testing.T, err error) {
@@ -31,7 +31,7 @@ func must(t *testing.T, err error) {
 }
 
 // arrive stores one run for each millisecond from first up to, but not including, end.
-func arrive(t *testing.T, p *pass, first, end int64) {
+func arrive(t *testing.T, p *Pass, first, end int64) {
 	for millis := first; millis < end; millis++ {
 		log, err := runlog.Open(t.Context(), p.Table, nil, store.Run{Account: "acme", ID: fmt.Sprint(millis)})
 		must(t, err)
@@ -40,13 +40,13 @@ func arrive(t *testing.T, p *pass, first, end int64) {
 }
 
 // recordingWalk goes once over the arrivals, and adds the time of each to seen.
-func recordingWalk(until int64, budget int, seen *[]int64) walk {
-	return walk{
-		place: controlKey("test"), tier: runlog.Recent, until: until, once: true, budget: budget,
-		visit: func(_ context.Context, entries []store.Item) (bool, error) {
-			_, spans := spansOf(entries)
+func recordingWalk(until int64, budget int, seen *[]int64) Walk {
+	return Walk{
+		Place: ControlKey("test"), Tier: runlog.Recent, Until: until, Once: true, Budget: budget,
+		Visit: func(_ context.Context, entries []store.Item) (bool, error) {
+			_, spans := SpansOf(entries)
 			for _, s := range spans {
-				*seen = append(*seen, s.earliest)
+				*seen = append(*seen, s.Earliest)
 			}
 			return true, nil
 		},
@@ -71,7 +71,7 @@ func TestAdvanceKeepsItsFirstEndWhileTheClockMovesOn(t *testing.T) {
 	mark := views.Watermark{Through: 11}
 	for until := int64(51); ; until += 10 {
 		before := len(seen)
-		ended, _, err := p.advance(t.Context(), recordingWalk(until, 7, &seen), &mark)
+		ended, _, err := p.Advance(t.Context(), recordingWalk(until, 7, &seen), &mark)
 		must(t, err)
 		if ended {
 			break
@@ -88,7 +88,7 @@ func TestAdvanceKeepsItsFirstEndWhileTheClockMovesOn(t *testing.T) {
 
 func TestAdvanceNeverMovesAWatermarkBack(t *testing.T) {
 	mark := views.Watermark{Through: 50}
-	_, _, err := newPass(LocalLag).advance(t.Context(), recordingWalk(20, 7, nil), &mark)
+	_, _, err := newPass(LocalLag).Advance(t.Context(), recordingWalk(20, 7, nil), &mark)
 	if must(t, err); mark.Through != 50 {
 		t.Errorf("the mark became %+v", mark)
 	}
@@ -105,11 +105,11 @@ func TestAdvanceDoesNotPassAPageThatWasNotFinished(t *testing.T) {
 		var seen []int64
 		var mark views.Watermark
 		failing := recordingWalk(100, 100, nil)
-		failing.visit = func(context.Context, []store.Item) (bool, error) { return false, stop(cancel) }
-		if ended, _, err := p.advance(ctx, failing, &mark); ended || err == nil {
+		failing.Visit = func(context.Context, []store.Item) (bool, error) { return false, stop(cancel) }
+		if ended, _, err := p.Advance(ctx, failing, &mark); ended || err == nil {
 			t.Errorf("%s: ended %t with %v", name, ended, err)
 		}
-		_, _, err := p.advance(t.Context(), recordingWalk(100, 100, &seen), &mark)
+		_, _, err := p.Advance(t.Context(), recordingWalk(100, 100, &seen), &mark)
 		must(t, err)
 		mustHaveSeen(t, seen, 1, 41)
 		cancel()
@@ -121,9 +121,9 @@ func TestAWalkAsksForAnotherPassOnlyIfItChangedSomething(t *testing.T) {
 		p := newPass(LocalLag)
 		arrive(t, p, 1, 41)
 		w := recordingWalk(100, 5, nil)
-		w.visit = func(context.Context, []store.Item) (bool, error) { return changes, nil }
-		if must(t, p.walk(t.Context(), w)); p.report.More != changes {
-			t.Errorf("a walk that changed something: %t; More: %t", changes, p.report.More)
+		w.Visit = func(context.Context, []store.Item) (bool, error) { return changes, nil }
+		if must(t, p.Walk(t.Context(), w)); p.Report.More != changes {
+			t.Errorf("a walk that changed something: %t; More: %t", changes, p.Report.More)
 		}
 	}
 }
@@ -132,7 +132,7 @@ func TestAResumedWalkGoesOnToWhatHasArrivedSince(t *testing.T) {
 	p := newPass(LocalLag)
 	arrive(t, p, 1, 41)
 	var seen []int64
-	must(t, p.walk(t.Context(), recordingWalk(21, 15, &seen)))
-	must(t, p.walk(t.Context(), recordingWalk(41, 100, &seen)))
+	must(t, p.Walk(t.Context(), recordingWalk(21, 15, &seen)))
+	must(t, p.Walk(t.Context(), recordingWalk(41, 100, &seen)))
 	mustHaveSeen(t, seen, 1, 41)
 }

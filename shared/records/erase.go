@@ -6,16 +6,16 @@ import (
 	"slices"
 
 	"github.com/counterfoil/counterfoil/shared/catalog"
+	"github.com/counterfoil/counterfoil/shared/erasure/erasing"
 	"github.com/counterfoil/counterfoil/shared/store"
-	"github.com/counterfoil/counterfoil/shared/store/erasure"
 )
 
 // Erase cuts a page of an account's records down to their keys, which keep a
 // later upload from bringing them back, and takes them out of the figures.
-func (s Store) Erase(ctx context.Context, step erasure.Step) (erasure.Progress, error) {
+func (s Store) Erase(ctx context.Context, step erasing.Step) (erasing.Progress, error) {
 	page, err := s.Table.QueryIndex(ctx, store.Range{Partition: listPartition(step.Account), Limit: step.Limit}.After(step.After))
 	if err != nil {
-		return erasure.Progress{}, fmt.Errorf("list the records of account %q: %w", step.Account, err)
+		return erasing.Progress{}, fmt.Errorf("list the records of account %q: %w", step.Account, err)
 	}
 	var ids []recordID
 	for _, entry := range page.Items {
@@ -31,31 +31,31 @@ func (s Store) Erase(ctx context.Context, step erasure.Step) (erasure.Progress, 
 }
 
 // take records that an account's erasure takes those of some records that are not erased yet, and erases them.
-func (s Store) take(ctx context.Context, account string, ids []recordID) (erasure.Progress, error) {
+func (s Store) take(ctx context.Context, account string, ids []recordID) (erasing.Progress, error) {
 	erased := map[recordID]bool{}
 	for some := range slices.Chunk(ids, recordsPerRead) {
 		records, err := s.readRecords(ctx, some)
 		if err != nil {
-			return erasure.Progress{}, err
+			return erasing.Progress{}, err
 		}
 		for _, h := range records {
 			erased[h.id] = h.unreadable == nil && h.erased()
 		}
 	}
-	taken := erasure.Taken{Account: account}
+	taken := erasing.Taken{Account: account}
 	for _, id := range ids {
 		if !erased[id] {
 			taken.Records = append(taken.Records, id.inAccount())
 		}
 	}
-	if err := erasure.KeepTaken(ctx, s.Archive, taken); err != nil {
-		return erasure.Progress{}, err
+	if err := erasing.KeepTaken(ctx, s.Archive, taken); err != nil {
+		return erasing.Progress{}, err
 	}
 	return s.EraseKeys(ctx, account, taken.Records)
 }
 
 // EraseKeys erases some distinct records of an account. One that the table lacks is stored as erased.
-func (s Store) EraseKeys(ctx context.Context, account string, keys []erasure.RecordKey) (erasure.Progress, error) {
+func (s Store) EraseKeys(ctx context.Context, account string, keys []erasing.RecordKey) (erasing.Progress, error) {
 	ids := make([]recordID, len(keys))
 	for i, key := range keys {
 		ids[i] = recordIDOf(account, key)
@@ -70,5 +70,5 @@ func (s Store) EraseKeys(ctx context.Context, account string, keys []erasure.Rec
 		h.JSON, h.Void, h.Sender, h.Awaited = nil, nil, "", false
 		return true
 	}})
-	return erasure.Progress{Erased: result.written, Unreadable: result.failures()}, err
+	return erasing.Progress{Erased: result.written, Unreadable: result.failures()}, err
 }

@@ -7,9 +7,9 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/counterfoil/counterfoil/shared/erasure/erasing"
 	"github.com/counterfoil/counterfoil/shared/store"
 	"github.com/counterfoil/counterfoil/shared/store/decision"
-	"github.com/counterfoil/counterfoil/shared/store/erasure"
 )
 
 // Voids is the format in which voids are kept outside the table.
@@ -18,7 +18,7 @@ var Voids = decision.Format[KeptVoid]{Noun: "a void", Prefix: "decisions/voids/"
 // KeptVoid says that a record was voided.
 type KeptVoid struct {
 	Account string `json:"account"`
-	erasure.RecordKey
+	erasing.RecordKey
 	By   string `json:"by"`
 	Note string `json:"note"`
 	At   int64  `json:"at"` // In milliseconds, or 0 if that was not stored.
@@ -43,7 +43,7 @@ func (v KeptVoid) Replaces(held KeptVoid) bool { return v.At < held.At }
 // EraseVoids deletes a page of the kept voids of an account's erased records, since
 // they hold notes. A void from before the erasure shows that its record was held
 // then, so that record is erased too, even if a restore has made it arrive later.
-func (s Store) EraseVoids(ctx context.Context, step erasure.Step) (progress erasure.Progress, err error) {
+func (s Store) EraseVoids(ctx context.Context, step erasing.Step) (progress erasing.Progress, err error) {
 	names, err := s.Archive.List(ctx, voidsOf(step.Account), step.After, recordsPerRead)
 	if err != nil {
 		return progress, fmt.Errorf("list the voids of account %q: %w", step.Account, err)
@@ -68,7 +68,7 @@ func (s Store) EraseVoids(ctx context.Context, step erasure.Step) (progress eras
 	return progress, nil
 }
 
-func (s Store) eraseVoid(ctx context.Context, step erasure.Step, name string) (deleted bool, err error) {
+func (s Store) eraseVoid(ctx context.Context, step erasing.Step, name string) (deleted bool, err error) {
 	void, err := Voids.Read(ctx, s.Archive, name)
 	switch {
 	case errors.Is(err, store.ErrNoObject), errors.Is(err, store.ErrDamaged): // Nothing can be repeated from it.

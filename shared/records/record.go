@@ -10,11 +10,11 @@ import (
 	"unicode/utf8"
 
 	"github.com/counterfoil/counterfoil/shared/catalog"
+	"github.com/counterfoil/counterfoil/shared/erasure/erasing"
 	"github.com/counterfoil/counterfoil/shared/rawjson"
 	"github.com/counterfoil/counterfoil/shared/request/decode"
 	"github.com/counterfoil/counterfoil/shared/store"
 	"github.com/counterfoil/counterfoil/shared/store/codec"
-	"github.com/counterfoil/counterfoil/shared/store/erasure"
 )
 
 // record is what is stored. An erased one has no JSON. Key 5 must not be reused: version 1 has a flag there.
@@ -52,11 +52,11 @@ func (id recordID) String() string {
 	return fmt.Sprintf("%s %q of branch %q", id.kind, id.localID, id.branch.Name)
 }
 
-func (id recordID) inAccount() erasure.RecordKey {
-	return erasure.RecordKey{Branch: id.branch.Name, Kind: string(id.kind), LocalID: id.localID}
+func (id recordID) inAccount() erasing.RecordKey {
+	return erasing.RecordKey{Branch: id.branch.Name, Kind: string(id.kind), LocalID: id.localID}
 }
 
-func recordIDOf(account string, key erasure.RecordKey) recordID {
+func recordIDOf(account string, key erasing.RecordKey) recordID {
 	return recordID{Branch{account, key.Branch}, Kind(key.Kind), key.LocalID}
 }
 

@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/counterfoil/counterfoil/shared/janitor"
+	"github.com/counterfoil/counterfoil/shared/runs/retention"
 	"github.com/counterfoil/counterfoil/shared/service"
 	"github.com/counterfoil/counterfoil/shared/wire"
 )
@@ -27,7 +27,7 @@ func trace(run string, first, last int) (events []string) {
 
 func newAutoWorld(t *testing.T, keep time.Duration) *world {
 	w := newWorld(t)
-	w.Retention = janitor.Retention{Hot: 30 * day, Keep: keep, OnlyIfCheaper: true}
+	w.Retention = retention.Periods{Hot: 30 * day, Keep: keep, OnlyIfCheaper: true}
 	return w
 }
 

@@ -6,8 +6,8 @@ import (
 	"net/http"
 	"testing"
 
-	"github.com/counterfoil/counterfoil/shared/janitor"
 	"github.com/counterfoil/counterfoil/shared/meter/ledger"
+	"github.com/counterfoil/counterfoil/shared/rebuild"
 	"github.com/counterfoil/counterfoil/shared/runs/usage"
 	"github.com/counterfoil/counterfoil/shared/service"
 	"github.com/counterfoil/counterfoil/shared/wire"
@@ -31,7 +31,7 @@ func TestACheckOfManyAccountsFitsLambdasReplyAndMeetsEachOnce(t *testing.T) {
 	}
 
 	// Each step starts from the reply of the one before, as a new invocation does.
-	var check janitor.Check
+	var check rebuild.Check
 	scans := 0
 	w.intercept = func(operation string, call func() error) error {
 		if operation == "scan" {
@@ -46,7 +46,7 @@ func TestACheckOfManyAccountsFitsLambdasReplyAndMeetsEachOnce(t *testing.T) {
 		if len(reply) > lambdaReplyBytes {
 			t.Fatalf("the reply has %d bytes", len(reply))
 		}
-		check = decode[janitor.Check](w, string(reply))
+		check = decode[rebuild.Check](w, string(reply))
 	}
 	var differing []string
 	for _, difference := range check.Differences {

@@ -6,14 +6,14 @@ import (
 	"testing"
 	"time"
 
-	"github.com/counterfoil/counterfoil/shared/janitor"
+	"github.com/counterfoil/counterfoil/shared/runs/retention"
 	"github.com/counterfoil/counterfoil/shared/service"
 )
 
 // newExpiringWorld keeps payloads for 90 days, and holds a run that arrived in two slots, three days apart.
 func newExpiringWorld(t *testing.T) *world {
 	w := newWorld(t)
-	w.Retention = janitor.Retention{Hot: 30 * day, Keep: 60 * day}
+	w.Retention = retention.Periods{Hot: 30 * day, Keep: 60 * day}
 	w.store(steps("a", 1, 2)...)
 	w.wait(3 * day)
 	w.store(steps("a", 3, 3)...)

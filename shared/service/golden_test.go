@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/counterfoil/counterfoil/shared/janitor"
+	"github.com/counterfoil/counterfoil/shared/runs/retention"
 	"github.com/counterfoil/counterfoil/shared/service"
 	"github.com/counterfoil/counterfoil/shared/store"
 )
@@ -28,7 +28,7 @@ type golden struct {
 
 func goldenWorld(t *testing.T) *world {
 	w := newWorld(t)
-	w.Retention, w.Rules.MaxSteps = janitor.Retention{Hot: 30 * day, Keep: 60 * day}, 10
+	w.Retention, w.Rules.MaxSteps = retention.Periods{Hot: 30 * day, Keep: 60 * day}, 10
 	return w
 }
 

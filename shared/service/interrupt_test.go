@@ -7,8 +7,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/counterfoil/counterfoil/shared/janitor"
+	"github.com/counterfoil/counterfoil/shared/runs/retention"
 	"github.com/counterfoil/counterfoil/shared/service"
+	"github.com/counterfoil/counterfoil/shared/service/upkeep"
 	"github.com/counterfoil/counterfoil/shared/store"
 )
 
@@ -16,7 +17,7 @@ import (
 // archive and to expire, an account to erase, and a rebuild.
 func busyWorld(t *testing.T) *world {
 	w := newWorld(t)
-	w.Retention = janitor.Retention{Hot: 30 * day, Keep: 60 * day}
+	w.Retention = retention.Periods{Hot: 30 * day, Keep: 60 * day}
 	w.store(steps("expiring", 1, 2)...)
 	w.wait(50 * day)
 	w.store(steps("due", 1, 2)...)
@@ -45,7 +46,7 @@ func (w *world) settle() string {
 	return fmt.Sprintln(w.everything(), w.get("/v1/usage?basis=received"), w.get("/v1/runs?account=leaver"), store.Keys(pending))
 }
 
-func (w *world) startJanitor() { _, _ = service.Janitor(w.Config).Run(w.Context(), janitor.Task{}) }
+func (w *world) startJanitor() { _, _ = service.Janitor(w.Config).Run(w.Context(), upkeep.Task{}) }
 
 // atEveryCall plays a busy janitor once for each of its storage calls, with instead in that call's place.
 func atEveryCall(t *testing.T, instead func(w *world, call func() error) error, verify func(w *world, call int)) {

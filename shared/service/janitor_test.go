@@ -8,8 +8,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/counterfoil/counterfoil/shared/janitor"
 	"github.com/counterfoil/counterfoil/shared/meter/ledger"
+	"github.com/counterfoil/counterfoil/shared/runs/retention"
 	"github.com/counterfoil/counterfoil/shared/runs/usage"
 	"github.com/counterfoil/counterfoil/shared/service"
 	"github.com/counterfoil/counterfoil/shared/store"
@@ -46,7 +46,7 @@ func TestArchivingChangesNoReadAndNoAcknowledgment(t *testing.T) {
 func TestExpiryTakesPayloadsAndLeavesCounts(t *testing.T) {
 	for _, noArchive := range []bool{false, true} {
 		w := newWorld(t)
-		w.Retention = janitor.Retention{Hot: 30 * day, Keep: 60 * day, NoArchive: noArchive}
+		w.Retention = retention.Periods{Hot: 30 * day, Keep: 60 * day, NoArchive: noArchive}
 		w.store(steps("a", 1, 2)...)
 		w.wait(50 * day)
 		same(w, "whether the archive is empty", len(w.objects()) == 0, noArchive)

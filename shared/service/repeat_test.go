@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/counterfoil/counterfoil/shared/store/erasure"
+	"github.com/counterfoil/counterfoil/shared/erasure/erasing"
 )
 
 // backUpTable returns a function that puts the table back as it is now, and leaves the archive alone.
@@ -83,7 +83,7 @@ func TestNothingIsErasedThatCouldNotBeRecorded(t *testing.T) {
 }
 
 func TestARecordThatCannotBeTrustedErasesNothingAndStopsNoOther(t *testing.T) {
-	ofRun, ofAccount := erasure.RecordName("acme", "kept"), erasure.RecordName("acme", "")
+	ofRun, ofAccount := erasing.RecordName("acme", "kept"), erasing.RecordName("acme", "")
 	for _, c := range []struct{ name, content, reason string }{
 		{ofRun, `{"v":1,"account":"acme","askedAt":"2026-03-10T12:00:00Z"}`, "not under its own name"},
 		{ofRun, `{"v":1,"account":"acme","runId":"ke`, "not the record of an erasure"},
@@ -93,7 +93,7 @@ func TestARecordThatCannotBeTrustedErasesNothingAndStopsNoOther(t *testing.T) {
 	} {
 		w := newWorld(t)
 		w.store(slices.Concat(steps("kept", 1, 2), steps("gone", 1, 2))...)
-		w.must(erasure.Keep(w.Context(), w.archive, erasure.Record{Account: "acme", RunID: "gone", AskedAt: w.now}))
+		w.must(erasing.Keep(w.Context(), w.archive, erasing.Record{Account: "acme", RunID: "gone", AskedAt: w.now}))
 		w.must(w.archive.Put(w.Context(), c.name, []byte(c.content)))
 		task := w.task("repeat-erasures")
 		if task.OK || len(task.Report.Problems) != 1 || !strings.Contains(task.Report.Problems[0].Reason, c.reason) {

@@ -17,7 +17,9 @@ import (
 	"github.com/counterfoil/counterfoil/shared/notice"
 	"github.com/counterfoil/counterfoil/shared/request/auth"
 	"github.com/counterfoil/counterfoil/shared/runs/derive"
+	"github.com/counterfoil/counterfoil/shared/runs/retention"
 	"github.com/counterfoil/counterfoil/shared/runs/summary"
+	"github.com/counterfoil/counterfoil/shared/service/upkeep"
 	"github.com/counterfoil/counterfoil/shared/store"
 	"github.com/counterfoil/counterfoil/shared/web/console"
 	"github.com/counterfoil/counterfoil/shared/web/httpapi"
@@ -39,7 +41,7 @@ type Config struct {
 	Bodies *inflight.Budget
 
 	Rules     summary.Rules
-	Retention janitor.Retention
+	Retention retention.Periods
 	Lag       janitor.Lag // The zero value is janitor.CloudLag, which is safe anywhere.
 
 	Webhooks    webhooks.Settings // The zero value is off.
@@ -75,7 +77,7 @@ func (c Config) api() httpapi.API {
 	d := c.deps()
 	return httpapi.API{
 		Deps: d, Verifier: c.Verifier, Access: access.Service{Deps: d, Signer: c.Signer, Cache: access.NewCache(c.BlocksLife)},
-		Waker: c.Waker, Origins: c.Origins, Bodies: c.Bodies, Janitor: Janitor(c),
+		Waker: c.Waker, Origins: c.Origins, Bodies: c.Bodies, Eraser: Janitor(c).Eraser,
 	}
 }
 
@@ -109,9 +111,6 @@ func Sender(c Config, receiver webhooks.Receiver) *webhooks.Sender {
 }
 
 // Janitor returns what does the upkeep.
-func Janitor(c Config) *janitor.Janitor {
-	return &janitor.Janitor{
-		Deps: c.deps(), Deriver: Deriver(c),
-		Retention: c.Retention, Lag: cmp.Or(c.Lag, janitor.CloudLag), Scrubber: c.Scrubber,
-	}
+func Janitor(c Config) *upkeep.Janitor {
+	return upkeep.New(&janitor.Janitor{Deps: c.deps(), Deriver: Deriver(c), Lag: cmp.Or(c.Lag, janitor.CloudLag), Scrubber: c.Scrubber}, c.Retention)
 }

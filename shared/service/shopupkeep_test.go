@@ -8,12 +8,12 @@ import (
 	"testing"
 	"time"
 
-	"github.com/counterfoil/counterfoil/shared/janitor"
 	"github.com/counterfoil/counterfoil/shared/meter"
 	"github.com/counterfoil/counterfoil/shared/meter/amount"
 	"github.com/counterfoil/counterfoil/shared/meter/ledger"
 	"github.com/counterfoil/counterfoil/shared/meter/tally"
 	"github.com/counterfoil/counterfoil/shared/service"
+	"github.com/counterfoil/counterfoil/shared/service/upkeep"
 	"github.com/counterfoil/counterfoil/shared/store"
 	"github.com/counterfoil/counterfoil/shared/store/codec"
 )
@@ -244,7 +244,7 @@ func shopActions() map[string]func(*world) {
 		"an erasure": send(admin, "DELETE /v1/accounts/acme", ""),
 		"a rebuild of wrong takings": func(w *world) {
 			w.miscountNorth(meter.TakingsID)
-			_, _ = service.Janitor(w.Config).Run(w.Context(), janitor.Task{Task: "rebuild"})
+			_, _ = service.Janitor(w.Config).Run(w.Context(), upkeep.Task{Task: "rebuild"})
 		},
 	}
 }

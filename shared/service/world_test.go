@@ -17,7 +17,9 @@ import (
 
 	"github.com/counterfoil/counterfoil/shared/janitor"
 	"github.com/counterfoil/counterfoil/shared/request/auth"
+	"github.com/counterfoil/counterfoil/shared/runs/retention"
 	"github.com/counterfoil/counterfoil/shared/service"
+	"github.com/counterfoil/counterfoil/shared/service/upkeep"
 	"github.com/counterfoil/counterfoil/shared/store"
 	"github.com/counterfoil/counterfoil/shared/store/memstore"
 	"github.com/counterfoil/counterfoil/shared/wire"
@@ -53,7 +55,7 @@ func newWorld(t *testing.T) *world {
 	w := &world{T: t, table: memstore.NewTable(), archive: memstore.NewArchive(), now: began}
 	w.Config = service.Config{
 		Table: table{w}, Archive: archive{w}, Waker: w, Verifier: w, Concurrency: 1,
-		Retention: janitor.Retention{Hot: 30 * day}, Lag: janitor.CloudLag,
+		Retention: retention.Periods{Hot: 30 * day}, Lag: janitor.CloudLag,
 		Now: func() time.Time { return w.now }, Sleep: func(ctx context.Context, _ time.Duration) error { return ctx.Err() },
 	}
 	return w
@@ -105,9 +107,9 @@ func (w *world) tryDerive() error {
 }
 
 // task runs one of the janitor's tasks to its end.
-func (w *world) task(name string) janitor.Task {
+func (w *world) task(name string) upkeep.Task {
 	w.Helper()
-	task, err := service.Janitor(w.Config).Run(w.Context(), janitor.Task{Task: name})
+	task, err := service.Janitor(w.Config).Run(w.Context(), upkeep.Task{Task: name})
 	w.must(err)
 	return task
 }

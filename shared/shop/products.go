@@ -10,6 +10,7 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"github.com/counterfoil/counterfoil/shared/erasure/erasing"
 	"github.com/counterfoil/counterfoil/shared/rawjson"
 	"github.com/counterfoil/counterfoil/shared/records"
 	"github.com/counterfoil/counterfoil/shared/request/apierr"
@@ -17,7 +18,6 @@ import (
 	"github.com/counterfoil/counterfoil/shared/request/paging"
 	"github.com/counterfoil/counterfoil/shared/store"
 	"github.com/counterfoil/counterfoil/shared/store/codec"
-	"github.com/counterfoil/counterfoil/shared/store/erasure"
 )
 
 type product struct {
@@ -184,12 +184,12 @@ func (s Store) vetProducts(ctx context.Context, account string, movements []deco
 }
 
 // EraseProducts deletes a page of an account's products.
-func (s Store) EraseProducts(ctx context.Context, step erasure.Step) (erasure.Progress, error) {
+func (s Store) EraseProducts(ctx context.Context, step erasing.Step) (erasing.Progress, error) {
 	page, err := s.Table.Query(ctx, store.Range{Partition: productPartition(step.Account), Limit: step.Limit}.After(step.After))
 	if err != nil {
-		return erasure.Progress{}, fmt.Errorf("list the products of account %q: %w", step.Account, err)
+		return erasing.Progress{}, fmt.Errorf("list the products of account %q: %w", step.Account, err)
 	}
-	var result erasure.Progress
+	var result erasing.Progress
 	if page.More {
 		result.Next = page.Items[len(page.Items)-1].Key.Sort
 	}

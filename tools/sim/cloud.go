@@ -9,11 +9,11 @@ import (
 
 	"github.com/counterfoil/counterfoil/shared/access"
 	"github.com/counterfoil/counterfoil/shared/catalog"
-	"github.com/counterfoil/counterfoil/shared/janitor"
 	"github.com/counterfoil/counterfoil/shared/request/auth"
 	"github.com/counterfoil/counterfoil/shared/runs/derive"
 	"github.com/counterfoil/counterfoil/shared/runs/summary"
 	"github.com/counterfoil/counterfoil/shared/service"
+	"github.com/counterfoil/counterfoil/shared/service/upkeep"
 	"github.com/counterfoil/counterfoil/shared/store"
 	"github.com/counterfoil/counterfoil/shared/store/memstore"
 )
@@ -49,7 +49,7 @@ type cloud struct {
 
 	api      http.Handler
 	deriver  *derive.Deriver
-	janitor  *janitor.Janitor
+	janitor  *upkeep.Janitor
 	receiver *receiver
 	// trueTimes has the true time of each wrong reading of the clock, by its milliseconds.
 	trueTimes map[int64]time.Time

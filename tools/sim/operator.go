@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/counterfoil/counterfoil/shared/janitor"
+	"github.com/counterfoil/counterfoil/shared/rebuild"
 	"github.com/counterfoil/counterfoil/shared/store"
 )
 
@@ -132,7 +133,7 @@ func (o *operator) rebuild(e *episode) bool {
 }
 
 func (o *operator) check(e *episode) bool {
-	var c janitor.Check
+	var c rebuild.Check
 	for switches := o.switches; !c.Done; {
 		// Nobody trusts a check in the middle of a restore.
 		if o.restoring > 0 || !o.step(e, func(ctx context.Context) error { return o.cloud.janitor.Check(ctx, &c) }) || o.switches != switches {

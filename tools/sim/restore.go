@@ -5,7 +5,9 @@ import (
 	"slices"
 	"time"
 
+	"github.com/counterfoil/counterfoil/shared/erasure"
 	"github.com/counterfoil/counterfoil/shared/janitor"
+	"github.com/counterfoil/counterfoil/shared/service/upkeep"
 	"github.com/counterfoil/counterfoil/shared/store/memstore"
 )
 
@@ -65,7 +67,7 @@ func (o *operator) restore(e *episode) bool {
 		o.cloud.live = o.cloud.newStorage(chosen.items.Copy(), o.copyArchive(chosen.archive))
 		_, err := o.cloud.janitor.CopyDecisions(sound, replaced.archive)
 		o.ok(err)
-		task, err := o.cloud.janitor.Run(sound, janitor.Task{Task: "repeat-erasures"})
+		task, err := o.cloud.janitor.Run(sound, upkeep.Task{Task: "repeat-erasures"})
 		if o.ok(err) && !task.OK && o.met[shortArchiveWrite] == 0 { // Half an object is rightly reported.
 			o.fail(upkeepIsSound, "repeating the decisions reports %+v", task.Report)
 		}
@@ -91,7 +93,7 @@ func (o *operator) restore(e *episode) bool {
 
 // repeatDecisions is `make repeat-erasures-aws`, which is safe to go on with after a failure.
 func (o *operator) repeatDecisions(e *episode) {
-	var progress janitor.Repeat
+	var progress erasure.Repeat
 	for more := true; more && !o.stopped; {
 		var report janitor.Report
 		if o.step(e, func(ctx context.Context) (err error) {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/counterfoil/counterfoil/shared/janitor"
 	"github.com/counterfoil/counterfoil/shared/request/auth"
+	"github.com/counterfoil/counterfoil/shared/runs/retention"
 	"github.com/counterfoil/counterfoil/shared/store"
 	"github.com/counterfoil/counterfoil/shared/webhooks"
 )
@@ -39,7 +40,7 @@ var monthEnds = []time.Time{
 type schedule struct {
 	seed            uint64
 	began, monthEnd time.Time
-	retention       janitor.Retention
+	retention       retention.Periods
 	lag             janitor.Lag
 	webhooks        webhooks.Settings
 	restores        bool

@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"github.com/counterfoil/counterfoil/outbox"
-	"github.com/counterfoil/counterfoil/shared/janitor"
+	"github.com/counterfoil/counterfoil/shared/service/upkeep"
 	"github.com/counterfoil/counterfoil/shared/store"
 	"github.com/counterfoil/counterfoil/shared/wire"
 )
@@ -212,7 +212,7 @@ func (w *world) sortedRecords(call client, target string) (joined []byte) {
 
 func (w *world) verifyUpkeep() {
 	for _, name := range []string{"", "check"} {
-		task, err := w.cloud.janitor.Run(sound, janitor.Task{Task: name})
+		task, err := w.cloud.janitor.Run(sound, upkeep.Task{Task: name})
 		if w.ok(err) && (!task.OK || task.Check != nil && task.Check.Lagging > 0) {
 			w.fail(upkeepIsSound, "with no fault left, the janitor reports %+v, and its check %+v", task.Report, task.Check)
 		}

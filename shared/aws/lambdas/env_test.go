@@ -11,6 +11,7 @@ import (
 
 	"github.com/counterfoil/counterfoil/shared/access/openid"
 	"github.com/counterfoil/counterfoil/shared/janitor"
+	"github.com/counterfoil/counterfoil/shared/runs/retention"
 )
 
 func envWith(changes map[string]string) Env {
@@ -39,7 +40,7 @@ func TestRetentionIsReadInDays(t *testing.T) {
 	const day = 24 * time.Hour
 	e := envWith(map[string]string{"COUNTERFOIL_HOT_DAYS": "7", "COUNTERFOIL_ARCHIVE_DAYS": "99999", "COUNTERFOIL_ARCHIVE": "disabled"})
 	cfg, err := e.configure(e.retention)
-	if want := (janitor.Retention{Hot: 7 * day, Keep: 99999 * day, NoArchive: true}); err != nil || cfg.Retention != want {
+	if want := (retention.Periods{Hot: 7 * day, Keep: 99999 * day, NoArchive: true}); err != nil || cfg.Retention != want {
 		t.Errorf("got %+v, %v; want %+v", cfg.Retention, err, want)
 	}
 }

@@ -18,6 +18,7 @@ import (
 	"github.com/counterfoil/counterfoil/shared/catalog"
 	"github.com/counterfoil/counterfoil/shared/janitor"
 	"github.com/counterfoil/counterfoil/shared/metrics"
+	"github.com/counterfoil/counterfoil/shared/runs/retention"
 	"github.com/counterfoil/counterfoil/shared/runs/summary"
 	"github.com/counterfoil/counterfoil/shared/service"
 )
@@ -71,7 +72,7 @@ func (e Env) retention(cfg *service.Config) error {
 	hot, errHot := e.days("COUNTERFOIL_HOT_DAYS")
 	keep, errKeep := e.days("COUNTERFOIL_ARCHIVE_DAYS")
 	archive := e.Getenv("COUNTERFOIL_ARCHIVE")
-	cfg.Retention = janitor.Retention{Hot: hot, Keep: keep, NoArchive: archive == "disabled", OnlyIfCheaper: archive == "auto"}
+	cfg.Retention = retention.Periods{Hot: hot, Keep: keep, NoArchive: archive == "disabled", OnlyIfCheaper: archive == "auto"}
 	return cmp.Or(errHot, errKeep)
 }
 

@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -90,4 +91,14 @@ func ParseArrival(entry store.Item) (Arrival, bool) {
 	run, n, ok := ParseKey(entry.Key)
 	millis, err := strconv.ParseInt(store.Split(entry.Index.Sort)[0], 10, 64)
 	return Arrival{run, n, time.UnixMilli(millis)}, ok && err == nil
+}
+
+// RunsWithSlots returns the runs whose slots are among the keys of a scan, which gives a run's together.
+func RunsWithSlots(keys []store.Key) (runs []store.Run) {
+	for _, key := range keys {
+		if run, _, isSlot := ParseKey(key); isSlot {
+			runs = append(runs, run)
+		}
+	}
+	return slices.Compact(runs)
 }

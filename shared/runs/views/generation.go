@@ -5,10 +5,13 @@
 package views
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strconv"
 
+	"github.com/counterfoil/counterfoil/shared/deps"
 	"github.com/counterfoil/counterfoil/shared/meter/ledger"
 	"github.com/counterfoil/counterfoil/shared/store"
 	"github.com/counterfoil/counterfoil/shared/store/codec"
@@ -92,4 +95,14 @@ func GenerationOf(key store.Key) (Generation, bool) {
 	}
 	n, err := strconv.Atoi(digits)
 	return Generation(n), err == nil
+}
+
+// DeleteDead deletes those of items that belong to a generation which was replaced
+// or given ud. It returns true if there were any.
+func (g Generations) DeleteDead(ctx context.Context, d deps.Deps, items []store.Item) (bool, error) {
+	dead := slices.DeleteFunc(slices.Clone(items), func(item store.Item) bool {
+		gen, isDerived := GenerationOf(item.Key)
+		return !isDerived || gen == g.Live || gen >= max(g.Live, g.Building)
+	})
+	return len(dead) > 0, cmp.Or(d.Each(len(dead), func(i int) error { return d.Table.Delete(ctx, dead[i].Key, store.Any) })...)
 }

@@ -47,7 +47,7 @@ func (c *call) decideFlag() (reply, error) {
 func (c *call) eraseRun() (reply, error) {
 	run, err := c.run()
 	if err == nil {
-		err = c.orUploadRoute(c.Janitor.EraseRun(c.ctx(), run))
+		err = c.orUploadRoute(c.Eraser.EraseRun(c.ctx(), run))
 	}
 	if err == nil {
 		c.Log.InfoContext(c.ctx(), "run erased", "account", run.Account, "runId", run.ID, "by", c.who.Name())
@@ -67,7 +67,7 @@ func (c *call) eraseAccount() (reply, error) {
 	}
 	_, err := c.who.ActingFor(account, "")
 	if err == nil {
-		err = c.Janitor.EraseAccount(c.ctx(), account)
+		err = c.Eraser.EraseAccount(c.ctx(), account)
 	}
 	if err == nil {
 		c.Log.InfoContext(c.ctx(), "account erasure ordered", "account", account, "by", c.who.Name())

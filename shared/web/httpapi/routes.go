@@ -8,7 +8,7 @@ import (
 
 	"github.com/counterfoil/counterfoil/shared/access"
 	"github.com/counterfoil/counterfoil/shared/deps"
-	"github.com/counterfoil/counterfoil/shared/janitor"
+	"github.com/counterfoil/counterfoil/shared/erasure"
 	"github.com/counterfoil/counterfoil/shared/request/auth"
 	"github.com/counterfoil/counterfoil/shared/shop"
 	"github.com/counterfoil/counterfoil/shared/store"
@@ -23,7 +23,7 @@ type API struct {
 	Verifier auth.Verifier
 	Access   access.Service
 	Waker    store.Waker
-	Janitor  *janitor.Janitor
+	Eraser   erasure.Eraser
 	Origins  origins.Set      // Those whose pages may call the API.
 	Bodies   *inflight.Budget // Bounds the request bodies in memory. It may be nil.
 	Console  Console          // It may be nil.
