@@ -30,7 +30,7 @@ func TestEverySampleEventWorks(t *testing.T) {
 	samples := []struct{ file, function, want string }{
 		{"batch-append", localaws.BatchAppend, `"duplicates":[],"rejected":[],"retry":[],"gaps":[]`},
 		{"batch-append-gzip", localaws.BatchAppend, `"duplicates":["0b0f6c1e-7f0a-4c57-9d0e-5a2f3c9b8e12"],"rejected":[]`},
-		{"runs-check", localaws.BatchAppend, `{"gaps":[{"runId":"run-42","missing":[[5,6]]}]}`},
+		{"runs-check", localaws.BatchAppend, `{"gaps":[{"runId":"run-42","missing":[[5,6]]}],"mark":`},
 		{"sales-push", localaws.BatchAppend, `"accepted":["R-0007-K3QF7ZP2M6XW4HTB"]`},
 		{"derive", localaws.Derive, `{"batchItemFailures":[]}`},
 		{"get-run", localaws.Query, `"workflowId":"restock","status":"succeeded","startedAt":"2026-03-01T02:30:00.250Z"`},
@@ -110,7 +110,7 @@ func TestStoryFromUploadToErasure(t *testing.T) {
 	w.contains(w.get("/v1/runs/a"), `"missing":[[1,2]]`)
 	w.upload(zipped(w, batch(1, 4, "a", "b")), http.StatusOK, [3]int{6, 2, 0}, "Content-Encoding", "gzip", "Content-Type", "application/octet-stream")
 	w.upload(batch(1, 4, "a", "b"), http.StatusOK, [3]int{0, 8, 0}, "Content-Encoding", "gzip")
-	w.drain() // Within five minutes of the first, so SQS would drop a repeated deduplication id.
+	w.drain() // Within five minutes of the first, but in a later window.
 	w.usageIs(2, 8)
 
 	w.useTills()
@@ -214,7 +214,7 @@ func TestNewStackAdoptsATableAndABucket(t *testing.T) {
 func TestMistakeInReviewRulesIsNamedAndStopsNoUpload(t *testing.T) {
 	w := onBinaries(t, map[string]string{"ReviewRules": "{not json"})
 	w.upload(batch(1, 2, "a"), http.StatusOK, [3]int{2, 0, 0})
-	if err := w.stack.Drain(t.Context(), w.functions); err == nil {
+	if err := w.tryDrain(); err == nil {
 		t.Error("derive ran with rules that it cannot read")
 	}
 	w.contains(w.log.String(), "the ReviewRules parameter")

@@ -114,11 +114,11 @@ func TestDeriveMovesToAnotherShardAfterEachConflict(t *testing.T) {
 	faults.inject(w.on("TransactWriteItems", 8, func(a attempt) (*smithyhttp.Response, error) {
 		var input struct {
 			TransactItems []struct {
-				Update struct{ Key map[string]struct{ S string } }
+				Put struct{ Item map[string]struct{ S string } }
 			}
 		}
 		w.must(json.NewDecoder(a.request.GetStream()).Decode(&input))
-		_, shard, _ := strings.Cut(input.TransactItems[len(input.TransactItems)-1].Update.Key["s"].S, "|")
+		_, shard, _ := strings.Cut(input.TransactItems[len(input.TransactItems)-1].Put.Item["s"].S, "|")
 		shards[shard] = true
 		return conflict(a)
 	}))

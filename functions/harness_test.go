@@ -4,6 +4,7 @@ package functions
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -178,7 +179,11 @@ func (w *world) janitor(task string) {
 
 func (w *world) drain() {
 	w.Helper()
-	w.must(w.stack.Drain(w.Context(), w.functions))
+	w.must(w.tryDrain())
+}
+
+func (w *world) tryDrain() error {
+	return cmp.Or(w.stack.AwaitDelayed(w.Context()), w.stack.Drain(w.Context(), w.functions))
 }
 
 // usageIs checks the totals of runs made by batch.

@@ -9,12 +9,12 @@ import (
 	"strings"
 	"time"
 
+	"github.com/counterfoil/counterfoil/shared/erasure/erasing"
 	"github.com/counterfoil/counterfoil/shared/request/apierr"
 	"github.com/counterfoil/counterfoil/shared/request/auth"
 	"github.com/counterfoil/counterfoil/shared/store"
 	"github.com/counterfoil/counterfoil/shared/store/codec"
 	"github.com/counterfoil/counterfoil/shared/store/decision"
-	"github.com/counterfoil/counterfoil/shared/store/erasure"
 	"github.com/counterfoil/counterfoil/shared/wire"
 )
 
@@ -141,13 +141,13 @@ func (s Service) deleteExpiredCodes(ctx context.Context) error {
 }
 
 // EraseCodes deletes the next page of the codes that an account had when its erasure was asked for.
-func (s Service) EraseCodes(ctx context.Context, step erasure.Step) (erasure.Progress, error) {
+func (s Service) EraseCodes(ctx context.Context, step erasing.Step) (erasing.Progress, error) {
 	return s.deleteCodes(ctx, step.After, step.Limit, func(p pairing) bool {
 		return p.Account == step.Account && step.Covers(time.UnixMilli(p.Expires).Add(-CodeLife))
 	})
 }
 
-func (s Service) deleteCodes(ctx context.Context, after string, limit int, due func(pairing) bool) (progress erasure.Progress, err error) {
+func (s Service) deleteCodes(ctx context.Context, after string, limit int, due func(pairing) bool) (progress erasing.Progress, err error) {
 	page, err := s.Table.Query(ctx, store.Range{Partition: pairingsPartition, Limit: limit}.After(after))
 	if err != nil {
 		return progress, fmt.Errorf("list the pairing codes: %w", err)

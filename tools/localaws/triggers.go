@@ -80,6 +80,22 @@ func (s *Stack) Drain(ctx context.Context, invoker Invoker) error {
 	return nil
 }
 
+// AwaitDelayed returns once the queue of wake-ups is holding no message back.
+func (s *Stack) AwaitDelayed(ctx context.Context) error {
+	const delayed = types.QueueAttributeNameApproximateNumberOfMessagesDelayed
+	client, queue := sqs.NewFromConfig(s.As(Derive)), s.triggers("SQS")[Derive].queueURL()
+	for ; ; time.Sleep(100 * time.Millisecond) {
+		out, err := client.GetQueueAttributes(ctx, &sqs.GetQueueAttributesInput{QueueUrl: &queue, AttributeNames: []types.QueueAttributeName{delayed}})
+		if err != nil || out.Attributes[string(delayed)] == "0" {
+			return err
+		}
+	}
+}
+
+func (t trigger) queueURL() string {
+	return samtemplate.QueueURL(t.Queue[strings.LastIndex(t.Queue, ":")+1:])
+}
+
 func (s *Stack) drainQueue(ctx context.Context, invoker Invoker, function string, source trigger) error {
 	if function == Derive { // Its queue alone gets a message for each run uploaded.
 		s.draining.Lock()
@@ -96,7 +112,7 @@ func (s *Stack) drainQueue(ctx context.Context, invoker Invoker, function string
 }
 
 func deliver(ctx context.Context, client *sqs.Client, invoker Invoker, function string, source trigger) (bool, error) {
-	queue := samtemplate.QueueURL(source.Queue[strings.LastIndex(source.Queue, ":")+1:])
+	queue := source.queueURL()
 	received, err := client.ReceiveMessage(ctx, &sqs.ReceiveMessageInput{
 		QueueUrl:                    &queue,
 		MaxNumberOfMessages:         source.BatchSize,

@@ -61,7 +61,7 @@ func (w *Waker) send(ctx context.Context, runs []store.Run) error {
 			Id:                     new(strconv.Itoa(i)),
 			MessageBody:            new(encodePointer(run)),
 			MessageGroupId:         new(group(run)),
-			MessageDeduplicationId: new(window), // The queue drops a repeat within the group.
+			MessageDeduplicationId: new(group(run) + window), // The queue drops a repeat.
 		}
 	}
 	for sends := 1; ; sends++ {

@@ -30,7 +30,7 @@ type entry struct {
 type queue struct {
 	mu       sync.Mutex
 	refusals map[string]int
-	held     map[string]entry // By group and deduplication id.
+	held     map[string]entry // By deduplication id.
 	now      time.Time
 }
 
@@ -53,7 +53,7 @@ func (q *queue) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		if q.refusals[named.ID]--; q.refusals[named.ID] >= 0 || !legalGroup.MatchString(e.Group) || !legalBody.MatchString(e.Body) {
 			out.Failed = append(out.Failed, entry{ID: e.ID, Code: "InternalError"})
 		} else {
-			q.held[e.Group+e.Deduplication] = e
+			q.held[e.Deduplication] = e
 		}
 	}
 	_ = json.NewEncoder(w).Encode(out)
