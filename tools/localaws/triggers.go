@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"iter"
 	"log/slog"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -83,7 +84,7 @@ func (s *Stack) Drain(ctx context.Context, invoker Invoker) error {
 // AwaitDelayed returns once the queue of wake-ups is holding no message back.
 func (s *Stack) AwaitDelayed(ctx context.Context) error {
 	const delayed = types.QueueAttributeNameApproximateNumberOfMessagesDelayed
-	client, queue := sqs.NewFromConfig(s.As(Derive)), s.triggers("SQS")[Derive].queueURL()
+	client, queue := sqs.NewFromConfig(s.As(Derive)), maps.Collect(s.triggers("SQS"))[Derive].queueURL()
 	for ; ; time.Sleep(100 * time.Millisecond) {
 		out, err := client.GetQueueAttributes(ctx, &sqs.GetQueueAttributesInput{QueueUrl: &queue, AttributeNames: []types.QueueAttributeName{delayed}})
 		if err != nil || out.Attributes[string(delayed)] == "0" {
