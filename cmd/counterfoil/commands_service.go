@@ -6,6 +6,7 @@ import "github.com/spf13/cobra"
 func serviceCommands() []*cobra.Command {
 	return []*cobra.Command{
 		serveCommand(), tokenCommand(), secretCommand(), pairCommand(), blocksCommand(), janitorCommand(), rebuildCommand(),
+		backupCommand(), restoreCommand(),
 		runsCommand(), usageCommand(), takingsCommand(), stockCommand(), meterCommand(), applyCommand(),
 		reviewCommand(), devicesCommand(), exportCommand(), doctorCommand(),
 	}

@@ -31,6 +31,7 @@ type dataFolder struct {
 	given     datadir.Retention
 	retention datadir.Retention // The folder's, with the flags that were given over it.
 	table     *embedded.Table
+	leave     func() error
 }
 
 func (f *dataFolder) addRetentionFlags(cmd *cobra.Command) {
@@ -57,7 +58,7 @@ func (f *dataFolder) readRetention(cmd *cobra.Command) (err error) {
 	return err
 }
 
-// open reads the folder's settings and opens its storage. The caller closes f.table.
+// open reads the folder's settings and opens its storage. The caller closes f.
 func (f *dataFolder) open(cmd *cobra.Command, logs slog.Handler) (service.Config, error) {
 	if err := f.readRetention(cmd); err != nil {
 		return service.Config{}, err
@@ -67,8 +68,11 @@ func (f *dataFolder) open(cmd *cobra.Command, logs slog.Handler) (service.Config
 	if err = cmp.Or(readErr, err); err != nil {
 		return service.Config{}, fmt.Errorf("read %s: %w", f.dir.RulesPath(), err)
 	}
-	if f.table, err = embedded.OpenTable(f.dir.TablePath()); err != nil {
+	if f.leave, err = f.dir.Share(); err != nil {
 		return service.Config{}, err
+	}
+	if f.table, err = embedded.OpenTable(f.dir.TablePath()); err != nil {
+		return service.Config{}, cmp.Or(err, f.leave())
 	}
 	const day = 24 * time.Hour
 	return service.Config{
@@ -87,6 +91,8 @@ func (f *dataFolder) open(cmd *cobra.Command, logs slog.Handler) (service.Config
 	}, nil
 }
 
+func (f *dataFolder) close() error { return cmp.Or(f.table.Close(), f.leave()) }
+
 // withJanitor does one job on the folder of a service that has run.
 func (f *dataFolder) withJanitor(cmd *cobra.Command, job func(*upkeep.Janitor) error) error {
 	if err := f.dir.Check(); err != nil {
@@ -101,5 +107,5 @@ func (f *dataFolder) withJanitor(cmd *cobra.Command, job func(*upkeep.Janitor) e
 		return err
 	}
 	cfg.Webhooks.Types = noticeTypes
-	return cmp.Or(job(service.Janitor(cfg)), f.table.Close())
+	return cmp.Or(job(service.Janitor(cfg)), f.close())
 }

@@ -33,7 +33,7 @@ The retention flags default to what serve was last given, and hold for this once
 Payloads expire only by a time that an hour of passes has confirmed, or by --now.
 With an archive period, a --now in the future erases payloads early, for good.
 
-After restoring a backup, give --repeat-erasures the folder that it replaces.
+After putting back a copy of the folder by hand, give --repeat-erasures the one that it replaces.
 What was erased or voided there is then erased or voided here too.
 
 Use --reopen only after a clock that was ahead has made an unfinished month final.`,
@@ -87,12 +87,17 @@ Use --reopen only after a clock that was ahead has made an unfinished month fina
 	return cmd
 }
 
-// repeatErasures adds another folder's decisions to the janitor's own, and repeats them all.
+// repeatErasures is repeatDecisions for a folder that a person has named.
 func repeatErasures(ctx context.Context, j *upkeep.Janitor, from datadir.Dir) (upkeep.Task, error) {
 	// The archive may be all that is left of the folder.
 	if _, err := os.Stat(from.ArchivePath()); err != nil && from.Check() != nil {
 		return upkeep.Task{}, fmt.Errorf("--repeat-erasures must name a data folder, and %q has no table and no archive: %w", from, err)
 	}
+	return repeatDecisions(ctx, j, from)
+}
+
+// repeatDecisions adds another folder's decisions to the janitor's own, and repeats them all.
+func repeatDecisions(ctx context.Context, j *upkeep.Janitor, from datadir.Dir) (upkeep.Task, error) {
 	uncopied, err := j.CopyDecisions(ctx, embedded.NewArchive(from.ArchivePath()))
 	if err != nil {
 		return upkeep.Task{}, err

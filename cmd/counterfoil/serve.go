@@ -99,7 +99,7 @@ func (o *serveOptions) run(cmd *cobra.Command) (err error) {
 	if err != nil {
 		return err
 	}
-	defer func() { err = cmp.Or(err, o.table.Close()) }()
+	defer func() { err = cmp.Or(err, o.close()) }()
 	trust, err := serverTrust(o.dir)
 	if err != nil {
 		return err

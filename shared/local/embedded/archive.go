@@ -20,7 +20,7 @@ import (
 type Archive struct{ root string }
 
 // NewArchive returns the archive in a folder.
-func NewArchive(folder string) *Archive { return &Archive{folder} }
+func NewArchive(folder string) *Archive { return &Archive{filepath.Clean(folder)} }
 
 func (a *Archive) path(name string) string { return filepath.Join(a.root, filepath.FromSlash(name)) }
 
@@ -101,7 +101,7 @@ func (a *Archive) entries(ctx context.Context, folder string) ([]fs.DirEntry, er
 }
 
 // Delete implements store.Archive.
-func (a *Archive) Delete(ctx context.Context, name string) error {
+func (a *Archive) Delete(ctx context.Context, name string) (err error) {
 	if err := limits.Name(name); err != nil {
 		return err
 	}
@@ -110,6 +110,11 @@ func (a *Archive) Delete(ctx context.Context, name string) error {
 	if len(entries) == 0 {
 		return err
 	}
+	release, err := a.awaitLeaveToDelete(ctx)
+	if err != nil {
+		return err
+	}
+	defer func() { err = cmp.Or(err, release()) }()
 	// Unfinished writes go first, so that none can take the name once that is removed.
 	for _, entry := range entries {
 		if strings.HasPrefix(entry.Name(), base+unfinished) {
@@ -118,7 +123,7 @@ func (a *Archive) Delete(ctx context.Context, name string) error {
 			}
 		}
 	}
-	return cmp.Or(removeIfThere(a.path(name)), syncFolder(a.path(folder)))
+	return cmp.Or(removeIfThere(a.path(name)), SyncFolder(a.path(folder)))
 }
 
 func removeIfThere(path string) error {

@@ -19,7 +19,7 @@ func TestAWriteCutShortIsListedAndDeleted(t *testing.T) {
 	root := t.TempDir()
 	archive := NewArchive(root)
 	// Stands for a process killed just before its rename.
-	must(t, publish(archive.path("week/run"), []byte("payload"), func(from, _ string) error { return os.Link(from, from+"X") }))
+	must(t, publish(archive.path("week/run"), writing([]byte("payload")), func(from, _ string) error { return os.Link(from, from+"X") }))
 
 	if _, err := archive.Get(t.Context(), "week/run"); !errors.Is(err, store.ErrNoObject) {
 		t.Errorf("get: %v", err)

@@ -46,8 +46,10 @@ var migrations = [...]string{
 	`CREATE TABLE IF NOT EXISTS timelines (n INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, commits INTEGER NOT NULL) STRICT;` + beginTimeline,
 }
 
+var busyTimeout = fmt.Sprintf("busy_timeout(%d)", lockTimeout.Milliseconds())
+
 var pragmas = []string{
-	fmt.Sprintf("busy_timeout(%d)", lockTimeout.Milliseconds()),
+	busyTimeout,
 	"synchronous(FULL)",            // An acknowledgment must survive a power cut,
 	"fullfsync(1)",                 // on macOS too.
 	"secure_delete(1)",             // Erased text is overwritten, not only unlinked.
@@ -85,12 +87,18 @@ func OpenTable(path string) (*Table, error) {
 	return t, nil
 }
 
-func (t *Table) open(path string) error {
+func openDatabase(path string, options url.Values) (*sql.DB, error) {
 	path, err := filepath.Abs(path)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	if err := makeFolder(filepath.Dir(path)); err != nil {
+	// As a URL, because the driver reads a bare name only up to a question mark.
+	name := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), RawQuery: options.Encode()}
+	return sql.Open("sqlite", name.String())
+}
+
+func (t *Table) open(path string) (err error) {
+	if err := MakeFolder(filepath.Dir(path)); err != nil {
 		return err
 	}
 	// SQLite would make it readable by everyone. Its WAL takes the same mode.
@@ -99,9 +107,7 @@ func (t *Table) open(path string) error {
 	} else if !errors.Is(err, os.ErrExist) {
 		return err
 	}
-	// As a URL, because the driver reads a bare name only up to a question mark.
-	name := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), RawQuery: url.Values{"_pragma": pragmas}.Encode()}
-	if t.db, err = sql.Open("sqlite", name.String()); err != nil {
+	if t.db, err = openDatabase(path, url.Values{"_pragma": pragmas}); err != nil {
 		return err
 	}
 	readers := min(max(runtime.GOMAXPROCS(0), 2), 16)
