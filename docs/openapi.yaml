@@ -381,6 +381,37 @@ paths:
                   settled: {$ref: "#/components/schemas/Time"}
         default: {$ref: "#/components/responses/Error"}
 
+  /v1/export/changes:
+    get:
+      operationId: exportChanges
+      summary: Read which of an account's arrivals were voided, erased or expired since a time
+      tags: [Export]
+      parameters:
+        - $ref: "#/components/parameters/account"
+        - {name: kind, in: query, required: true, description: "`event`, or a kind of record.", schema: {type: string}}
+        - {name: since, in: query, description: The `settled` of an earlier reply., schema: {type: string}}
+        - {name: mark, in: query, description: The `mark` of an earlier reply., schema: {type: string}}
+        - $ref: "#/components/parameters/longLimit"
+        - $ref: "#/components/parameters/cursor"
+      responses:
+        "200": {$ref: "#/components/responses/Changes"}
+        default: {$ref: "#/components/responses/Error"}
+
+  /v1/accounts/export/changes:
+    get:
+      operationId: exportAllChanges
+      summary: Read which arrivals of any account were voided, erased or expired since a time
+      tags: [Export]
+      parameters:
+        - {name: kind, in: query, required: true, description: "`event`, or a kind of record.", schema: {type: string}}
+        - {name: since, in: query, description: The `settled` of an earlier reply., schema: {type: string}}
+        - {name: mark, in: query, description: The `mark` of an earlier reply., schema: {type: string}}
+        - $ref: "#/components/parameters/longLimit"
+        - $ref: "#/components/parameters/cursor"
+      responses:
+        "200": {$ref: "#/components/responses/Changes"}
+        default: {$ref: "#/components/responses/Error"}
+
   /v1/export/events:
     get:
       operationId: exportEvents
@@ -1416,8 +1447,33 @@ components:
                     workflowId: {type: string, description: "The run's, once its RunStarted is held."}
                     status: {type: string, enum: [succeeded, failed, cancelled, finished], description: The outcome that a RunFinished gives.}
                     imported: {type: boolean}
+                    runSince: {type: string, description: "On a RunStarted that came after other events of its run: when the first of those arrived."}
               damaged: &leftOut {type: array, description: "What could not be read and is left out, in words.", items: {type: string}}
               percent: {type: integer, minimum: 0, maximum: 100, description: About how much of the window has been read.}
+              nextCursor: {type: string}
+    Changes:
+      description: A page of the log of changes, which may be empty. Export everything again if `whole` is false, `history` is lost or `edition` has changed.
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [changes, whole, account, settled, edition, mark, history]
+            properties:
+              changes:
+                type: array
+                items:
+                  type: object
+                  description: Rows that arrived in this span have changed. Both ends are included.
+                  required: [from, through]
+                  properties:
+                    from: {$ref: "#/components/schemas/Time"}
+                    through: {$ref: "#/components/schemas/Time"}
+              whole: {type: boolean, description: "False if `since` is absent or over 30 days ago, or the log is damaged."}
+              account: {type: string, description: Empty for all accounts.}
+              settled: {$ref: "#/components/schemas/Time"}
+              edition: {type: string, description: "It changes with a rebuild, and when the clock is set back."}
+              mark: {type: string}
+              history: {type: string, enum: [held, lost]}
               nextCursor: {type: string}
     ExportedRecords:
       description: A page of records, by account, branch and arrival. Erased ones are left out.

@@ -24,6 +24,7 @@ func exportCommand() *cobra.Command {
 		Use:   "export",
 		Short: "Write events or records as Parquet or CSV, or in a form that send takes",
 		Example: "  counterfoil export --format parquet --out events.parquet\n" +
+			"  counterfoil export --format parquet --all-accounts --into warehouse/events\n" +
 			"  counterfoil export --format csv --kind sale --since 2026-03-01 --until settled --out sales.csv\n" +
 			"  counterfoil export > events.jsonl\n" +
 			"  counterfoil export --kind sale --branch north > sales.jsonl",

@@ -27,7 +27,7 @@ func (b *exportBar) draw(totals export.Totals) {
 	if cells == "" { // How much is left is not known, so a mark moves along the bar.
 		cells = strings.Repeat(" ", totals.Pages%barCells) + ">"
 	}
-	line := fmt.Sprintf("[%-*s] %s written", barCells, cells, countOfRows(totals.Rows))
+	line := fmt.Sprintf("[%-*s] %s read", barCells, cells, countOfRows(totals.Rows))
 	b.width = len(line)
 	fmt.Fprint(b.w, "\r", line)
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"time"
 
@@ -20,13 +21,14 @@ const toStdout = "-"
 // tableExport is export with --format.
 type tableExport struct {
 	export.Table
-	out, since, until string
+	out, into, since, until string
 }
 
 func (t *tableExport) addFlags(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.Var(oneOf[export.Format]{&t.Format, []export.Format{export.Parquet, export.CSV}}, "format", "write a flat table in this format")
 	flags.StringVar(&t.out, "out", "", "the `file` for the table, or - for standard output")
+	flags.StringVar(&t.into, "into", "", "bring this `folder` of files in step with the service, in place of --out")
 	flags.StringVar(&t.since, "since", "", "only what arrived at this `time` or later: a UTC date, or RFC 3339")
 	flags.StringVar(&t.until, "until", "", "only what arrived before this `time`; \"settled\" is the latest that the service can vouch for")
 	flags.BoolVar(&t.AllAccounts, "all-accounts", false, "every account's rows; needs an auditor's token")
@@ -38,7 +40,7 @@ func (t *tableExport) untilSettled() bool {
 
 // refuseFlags fails if a flag was given that only a table takes.
 func (t *tableExport) refuseFlags(cmd *cobra.Command) error {
-	for _, name := range []string{"out", "since", "until", "all-accounts"} {
+	for _, name := range []string{"out", "into", "since", "until", "all-accounts"} {
 		if cmd.Flags().Changed(name) {
 			return usageError(fmt.Errorf("--%s needs --format parquet or --format csv", name))
 		}
@@ -49,8 +51,10 @@ func (t *tableExport) refuseFlags(cmd *cobra.Command) error {
 // check reads the flags, without calling the service.
 func (t *tableExport) check(cmd *cobra.Command) (err error) {
 	switch {
-	case t.out == "":
-		return errors.New("--format needs --out: a file, or - for standard output")
+	case t.out == "" && t.into == "":
+		return errors.New("--format needs --out with a file or - for standard output, or --into with a folder")
+	case t.into != "" && slices.ContainsFunc([]string{"out", "since", "until"}, cmd.Flags().Changed):
+		return errors.New("--into keeps every row in its folder, so it takes no --out, --since or --until")
 	case t.out == toStdout && t.Format == export.Parquet && writesToTerminal(cmd.OutOrStdout()):
 		return errors.New("a Parquet file is not text; give --out a file, or redirect standard output")
 	case t.AllAccounts && t.Account != "":
@@ -103,6 +107,9 @@ func (t *tableExport) run(cmd *cobra.Command, asJSON bool) (err error) {
 		bar.clear()
 		fmt.Fprintln(cmd.ErrOrStderr(), printable(note))
 	}
+	if t.into != "" {
+		return t.updateFolder(cmd, bar, asJSON)
+	}
 	var totals export.Totals
 	write := func(out io.Writer) (err error) {
 		defer bar.clear()
@@ -119,6 +126,22 @@ func (t *tableExport) run(cmd *cobra.Command, asJSON bool) (err error) {
 		return cmp.Or(interrupted(cmd, t.out), err)
 	}
 	return t.report(cmd.OutOrStdout(), totals, asJSON)
+}
+
+func (t *tableExport) updateFolder(cmd *cobra.Command, bar *exportBar, asJSON bool) error {
+	totals, err := export.Folder{Table: t.Table, Dir: t.into}.Update(cmd.Context())
+	bar.clear()
+	switch {
+	case err != nil && cmd.Context().Err() != nil:
+		return errors.New("interrupted; the next run finishes the work")
+	case err != nil:
+		return err
+	case asJSON:
+		return printJSON(cmd.OutOrStdout(), totals)
+	}
+	_, err = fmt.Fprintf(cmd.OutOrStdout(), "%s holds %s. Files: %d, of which %d were written; %d removed.\n",
+		printable(t.into), countOfRows(totals.Rows), totals.Files, totals.Written, totals.Removed)
+	return err
 }
 
 func interrupted(cmd *cobra.Command, out string) error {

@@ -112,6 +112,7 @@ func (s Store) tryAmend(ctx context.Context, ids []recordID, a amendment, attemp
 			if a.with != nil {
 				ch.with = a.with(h)
 			}
+			ch.with = append(ch.with, s.logChange(h.id, before, h.record)...)
 			changes = append(changes, ch)
 		}
 	}

@@ -17,7 +17,7 @@ const maxTxBytes = 3 << 20
 type change struct {
 	id      recordID
 	record  store.Put
-	with    []store.Put // Its posting, and webhook notices.
+	with    []store.Put // Its posting, webhook notices, and its entry in the log of changes.
 	deletes []store.Key // Its posting, if it is erased.
 	erases  bool
 	// counts has what it changes in each of the catalog's Generations.

@@ -202,7 +202,7 @@ func TestAnIdlePassReadsTheSameForAThousandRunsAndAHundredThousand(t *testing.T)
 		return read
 	}
 	few, many := idlePass(1000), idlePass(100_000)
-	same(w, "calls and items read with 1,000 runs", few, [2]int{67, 0})
+	same(w, "calls and items read with 1,000 runs", few, [2]int{68, 0})
 	same(w, "calls and items read with 100,000", many, few)
 }
 

@@ -93,7 +93,7 @@ func TestAnExportThatFailsNamesTheCauseAndLeavesTheOldFile(t *testing.T) {
 	}
 }
 
-func TestAnExportWithDamageIsKeptUnderAnotherName(t *testing.T) {
+func TestAnExportWithDamageIsKeptUnderAnotherNameUntilOneSucceeds(t *testing.T) {
 	s := newSite(t).start()
 	s.upload(failedRun("lost")...)
 	s.archiveAll()
@@ -106,5 +106,11 @@ func TestAnExportWithDamageIsKeptUnderAnotherName(t *testing.T) {
 	must(t, err)
 	if !slices.Equal(files, []string{out + ".incomplete"}) || strings.Count(s.fileText(files[0]), "acme,sound,") != eventsPerRun {
 		t.Errorf("the folder holds %v", files)
+	}
+
+	s.call(http.StatusNoContent, http.MethodDelete, "/v1/runs/lost", "")
+	s.run("export", "--format", "csv", "--out", out)
+	if files, _ := filepath.Glob(filepath.Join(folder, "*")); !slices.Equal(files, []string{out}) {
+		t.Errorf("after an export that succeeds, the folder holds %v", files)
 	}
 }

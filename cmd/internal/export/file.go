@@ -1,17 +1,25 @@
 package export
 
 import (
+	"cmp"
 	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
+)
+
+const (
+	partPattern      = ".export-*.part" // Query engines skip a name that begins with a dot.
+	incompleteSuffix = ".incomplete"
 )
 
 // ToFile lets write fill a hidden file beside path, which gets its name only
 // once it is whole and on disk. After a failure, what was at path is unchanged.
-// If write returns ErrIncomplete, its file is kept with ".incomplete" after the name.
+// If write returns ErrIncomplete, its file is kept with ".incomplete" after the name, until a write succeeds.
 func ToFile(path string, write func(io.Writer) error) error {
 	old, err := os.Stat(path)
 	if err == nil && !old.Mode().IsRegular() {
@@ -24,7 +32,7 @@ func ToFile(path string, write func(io.Writer) error) error {
 			return err
 		}
 	}
-	file, err := os.OpenFile(filepath.Join(filepath.Dir(path), ".export-"+rand.Text()+".part"), os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
+	file, err := os.OpenFile(filepath.Join(filepath.Dir(path), strings.Replace(partPattern, "*", rand.Text(), 1)), os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
 	if err != nil {
 		return fmt.Errorf("cannot write in the folder of %q: %w", path, errors.Unwrap(err))
 	}
@@ -34,13 +42,20 @@ func ToFile(path string, write func(io.Writer) error) error {
 		return errors.Join(writeErr, err)
 	}
 	if writeErr != nil {
-		path += ".incomplete"
-		writeErr = fmt.Errorf("%w; the rest is in %q", writeErr, path)
+		path += incompleteSuffix
+		return cmp.Or(os.Rename(file.Name(), path), fmt.Errorf("%w; the rest is in %q", writeErr, path))
 	}
-	if err := os.Rename(file.Name(), path); err != nil {
+	if err := removeIfThere(path + incompleteSuffix); err != nil {
 		return err
 	}
-	return writeErr
+	return os.Rename(file.Name(), path)
+}
+
+func removeIfThere(path string) error {
+	if err := os.Remove(path); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil
 }
 
 // toDevice writes to a pipe or a device, which a rename would replace.

@@ -1,6 +1,7 @@
 package export
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -12,7 +13,6 @@ import (
 
 	"github.com/counterfoil/counterfoil/cmd/internal/apiclient"
 	"github.com/counterfoil/counterfoil/outbox"
-	"github.com/counterfoil/counterfoil/shared/catalog/schema"
 	"github.com/counterfoil/counterfoil/shared/wire"
 )
 
@@ -44,33 +44,46 @@ type Totals struct {
 
 // Write writes the whole table to out, holding one page of it at a time.
 func (t Table) Write(ctx context.Context, out io.Writer) (Totals, error) {
-	if t.Kind == outbox.Event {
-		return writeTable(ctx, t, t.list("events"), newEventRow, eventColumns, out)
-	}
-	fields, err := t.fields(ctx)
+	var totals Totals
+	l, err := t.layout(ctx)
 	if err != nil {
-		return Totals{}, err
+		return totals, err
 	}
-	list := t.list("records")
-	list.Query.Set("kind", string(t.Kind))
-	return writeTable(ctx, t, list, newRecordRow, recordColumns(t.Kind, fields), out)
+	file := l.newFile(t.Format, out)
+	if err := t.read(ctx, &totals, file.write); err != nil {
+		return totals, err
+	}
+	return totals, cmp.Or(file.close(), totals.incomplete())
 }
 
-// fields returns the simple fields of the kind's schema.
-func (t Table) fields(ctx context.Context) ([]schema.Field, error) {
-	kinds, err := t.Client.Kinds(ctx)
-	if err != nil {
-		return nil, withUpgradeHint(err)
+func (t Totals) incomplete() error {
+	if t.Damaged == 0 {
+		return nil
 	}
-	text, err := compact(kinds[string(t.Kind)])
-	if err != nil || text.Absent() { // The export route names a kind that is unknown.
-		return nil, err
+	return fmt.Errorf("%w: the service could not read %d of its stored items", ErrIncomplete, t.Damaged)
+}
+
+// read gives each page of the table's items to take, and counts it in totals.
+func (t Table) read(ctx context.Context, totals *Totals, take func([]json.RawMessage) error) error {
+	list := t.list("events")
+	if t.Kind != outbox.Event {
+		list = t.list("records")
+		list.Query.Set("kind", string(t.Kind))
 	}
-	s, err := schema.Compile(text)
-	if err != nil {
-		return nil, fmt.Errorf("read the schema of %s: %w", t.Kind, err)
+	for page, err := range t.Client.Pages(ctx, list, "") {
+		if err != nil {
+			return withUpgradeHint(err)
+		}
+		if err := take(page.Items); err != nil {
+			return err
+		}
+		for _, reason := range page.Damaged {
+			t.Note("left out: " + reason)
+		}
+		*totals = Totals{totals.Rows + len(page.Items), totals.Pages + 1, totals.Damaged + len(page.Damaged), page.Percent}
+		t.Progress(*totals)
 	}
-	return s.Fields(), nil
+	return nil
 }
 
 func (t Table) list(route string) apiclient.List {
@@ -85,48 +98,6 @@ func (t Table) list(route string) apiclient.List {
 		}
 	}
 	return apiclient.List{Path: path, Field: route, Query: query}
-}
-
-func writeTable[Item, R any](ctx context.Context, t Table, list apiclient.List, newRow func(Item) (R, error), columns []column[R], out io.Writer) (Totals, error) {
-	var totals Totals
-	file := newRowWriter(t.Format, columns, out)
-	for page, err := range t.Client.Pages(ctx, list, "") {
-		if err != nil {
-			return totals, withUpgradeHint(err)
-		}
-		rows, size, err := rowsOf(page, newRow)
-		if err == nil {
-			err = file.Write(rows, size)
-		}
-		if err != nil {
-			return totals, err
-		}
-		for _, reason := range page.Damaged {
-			t.Note("left out: " + reason)
-		}
-		totals = Totals{totals.Rows + len(rows), totals.Pages + 1, totals.Damaged + len(page.Damaged), page.Percent}
-		t.Progress(totals)
-	}
-	if err := file.Close(); err != nil || totals.Damaged == 0 {
-		return totals, err
-	}
-	return totals, fmt.Errorf("%w: the service could not read %d of its stored items", ErrIncomplete, totals.Damaged)
-}
-
-// rowsOf returns a page's rows, and how many bytes they took as JSON.
-func rowsOf[Item, R any](page apiclient.Page, newRow func(Item) (R, error)) (rows []R, size int, err error) {
-	items, err := apiclient.Decode[Item](page)
-	if err != nil {
-		return nil, 0, err
-	}
-	rows = make([]R, len(items))
-	for i, item := range items {
-		if rows[i], err = newRow(item); err != nil {
-			return nil, 0, fmt.Errorf("read item %d of the reply: %w", i, err)
-		}
-		size += len(page.Items[i])
-	}
-	return rows, size, nil
 }
 
 // Settled returns the latest Until that the service can vouch for.

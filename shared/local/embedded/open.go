@@ -97,6 +97,11 @@ func openDatabase(path string, options url.Values) (*sql.DB, error) {
 	return sql.Open("sqlite", name.String())
 }
 
+// OpenScratch opens an SQLite file that need not outlive the process.
+func OpenScratch(path string) (*sql.DB, error) {
+	return openDatabase(path, url.Values{"_pragma": {"journal_mode(OFF)", "synchronous(OFF)"}})
+}
+
 func (t *Table) open(path string) (err error) {
 	if err := MakeFolder(filepath.Dir(path)); err != nil {
 		return err

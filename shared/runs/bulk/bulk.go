@@ -40,11 +40,14 @@ type Event struct {
 	WorkflowID string      `json:"workflowId,omitempty"` // The run's.
 	Status     wire.Status `json:"status,omitempty"`     // Of a RunFinished.
 	Imported   bool        `json:"imported,omitempty"`
+	// RunSince is when the run's first event arrived. It is set on a RunStarted
+	// that came later, which has given those earlier events their WorkflowID.
+	RunSince string `json:"runSince,omitempty"`
 }
 
 // size bounds the event's bytes in a reply.
 func (e Event) size() int {
-	return len(e.Payload) + len(e.RunID) + 6*(len(e.Account)+len(e.Type)+len(e.WorkflowID)) + 260
+	return len(e.Payload) + len(e.RunID) + 6*(len(e.Account)+len(e.Type)+len(e.WorkflowID)) + 300
 }
 
 // List is a page of events.
@@ -185,7 +188,10 @@ func (f *filler) addSlot(shard int, slot loaded) {
 	receivedAt := wire.FormatTime(slot.Arrived)
 	for i := f.given(slot.Sort); i < len(slot.events); i++ {
 		e := slot.events[i]
-		row := Event{slot.Run.Account, e.Wire(slot.Run.ID), receivedAt, slot.workflowID, e.Outcome, e.Imported}
+		row := Event{slot.Run.Account, e.Wire(slot.Run.ID), receivedAt, slot.workflowID, e.Outcome, e.Imported, ""}
+		if e.Type == wire.RunStarted {
+			row.RunSince = slot.runSince
+		}
 		if !f.page.AddSized(row, "", row.size()) {
 			f.endBefore(position{shard, slot.Sort, i})
 			return

@@ -33,6 +33,7 @@ type loaded struct {
 	runlog.Listed
 	events     []event.Event // With payloads. It is empty if those are erased or expired.
 	workflowID string
+	runSince   string // See Event.
 }
 
 func newLoader(ctx context.Context, d deps.Deps) (*loader, error) {
@@ -89,6 +90,9 @@ func (l *loader) loadPayloads(ctx context.Context, slots []*loaded) error {
 				return err
 			case kept:
 				slot.events = events
+				if slot.runSince, err = runSince(ctx, readers[i], slot.Slot); err != nil {
+					return err
+				}
 			}
 		}
 		return nil

@@ -3,6 +3,7 @@ package bulk
 import (
 	"context"
 	"slices"
+	"time"
 
 	"github.com/counterfoil/counterfoil/shared/event"
 	"github.com/counterfoil/counterfoil/shared/runs/runlog"
@@ -56,7 +57,6 @@ func (l *loader) factsOf(ctx context.Context, run views.Run) (runFacts, error) {
 	}
 	text, facts := &run.State.Text, runFacts{drop: runlog.Drop{Erased: run.State.Erased}}
 	if text.Workflow == nil && !run.State.Erased {
-		isStart := func(e event.Event) bool { return e.Type == wire.RunStarted }
 		reader := &runlog.Reader{Table: l.Table, Archive: l.Archive, Run: run.Name}
 		for slot, err := range reader.Slots(ctx, run.Slot) {
 			var starts []event.Event
@@ -76,4 +76,18 @@ func (l *loader) factsOf(ctx context.Context, run views.Run) (runFacts, error) {
 		facts.workflowID = text.Workflow.Text
 	}
 	return facts, nil
+}
+
+func isStart(e event.Event) bool { return e.Type == wire.RunStarted }
+
+// runSince returns Event.RunSince for a slot.
+func runSince(ctx context.Context, reader *runlog.Reader, slot runlog.Slot) (string, error) {
+	if slot.N == 0 || !slices.ContainsFunc(slot.Events, isStart) {
+		return "", nil
+	}
+	first, err := reader.Slot(ctx, 0)
+	if store.Unreadable(err) {
+		return wire.FormatTime(time.Unix(0, 0)), nil
+	}
+	return wire.FormatTime(first.Arrived), err
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/counterfoil/counterfoil/shared/runs/runlog"
 	"github.com/counterfoil/counterfoil/shared/runs/views"
 	"github.com/counterfoil/counterfoil/shared/store"
+	"github.com/counterfoil/counterfoil/shared/store/changes"
 )
 
 // FirstLookKey returns the key of the first look's watermark. The last look
@@ -74,6 +75,10 @@ func (p pass) pullBack(ctx context.Context, mark views.Watermark, lag time.Durat
 	// It is not known since when events have arrived behind it, but none has in a closed month.
 	p.Problem(ctx, janitor.Problem{Reason: fmt.Sprintf("the janitor's watermark was in the future, at %s, so the clock was ahead or has been set back; "+
 		"all that arrived since the last final month is being checked again", time.UnixMilli(mark.Furthest()).UTC().Format(time.RFC3339))})
+	if err := changes.Reset(ctx, p.Table); err != nil {
+		p.Problem(ctx, janitor.Problem{Reason: "tell exports that the clock was set back: " + err.Error()})
+		return mark // The next pass tries again.
+	}
 	return mark.PulledBackTo(closed)
 }
 

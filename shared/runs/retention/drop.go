@@ -176,7 +176,10 @@ func (p Remover) sweep(ctx context.Context, run store.Run, drop runlog.Drop, isD
 func (p Remover) sweepSlots(ctx context.Context, run store.Run, drop runlog.Drop, isDerived bool) (found bool, prefixes []string, err error) {
 	var full []runlog.Slot
 	flush := func() error {
-		err := p.keepFigures(ctx, run, full)
+		err := p.logDropped(ctx, full, drop)
+		if err == nil {
+			err = p.keepFigures(ctx, run, full)
+		}
 		if err == nil {
 			err = p.strip(ctx, full, isDerived)
 		}

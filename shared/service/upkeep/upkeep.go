@@ -35,7 +35,7 @@ func (j *Janitor) duties() []janitor.Duty {
 	return []janitor.Duty{
 		counting.Count, // It is first because it stores the catalog, which tells a new table by what the others write.
 		reconcile.WatchClock, reconcile.Look, reconcile.RetryLagging, reconcile.CloseMonths,
-		erasure.FinishAccounts, retention.FinishDrops, counting.Fold, devices.ForgetSilent,
+		erasure.FinishAccounts, retention.FinishDrops, counting.Fold, devices.ForgetSilent, retention.TrimChanges,
 		j.Retention.Expire(), j.Retention.Archive(), webhooks.WatchBacklog, rebuild.Continue,
 	}
 }

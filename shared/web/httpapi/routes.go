@@ -93,6 +93,8 @@ var routes = []route{
 	{"POST /v1/stock-movements:void", auth.Manage, oneAccount, kindHandler(voidRecord).of(shop.Movement), nil},
 
 	{"GET /v1/export/settled", auth.Read, allAccounts, (*call).showSettled, nil},
+	{"GET /v1/export/changes", auth.Read, oneAccount, ofOneAccount(exportChanges), changeFilters},
+	{"GET /v1/accounts/export/changes", auth.Audit, allAccounts, ofAllAccounts(exportChanges), changeFilters},
 	{"GET /v1/export/events", auth.Read, oneAccount, ofOneAccount(exportEvents), byArrival},
 	{"GET /v1/export/sales", auth.Read, oneAccount, ofOneAccount(exportOwn(shop.Sale)), byArrival},
 	{"GET /v1/export/stock-movements", auth.Read, oneAccount, ofOneAccount(exportOwn(shop.Movement)), byArrival},
