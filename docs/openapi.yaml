@@ -1320,7 +1320,7 @@ paths:
       security: []
       responses:
         "200":
-          description: It does. Storage is not consulted.
+          description: It does. `serve` answers 503 instead while its disk is full or failing.
           content:
             application/json:
               schema:
@@ -1328,6 +1328,7 @@ paths:
                 required: [status]
                 properties:
                   status: {type: string, enum: [ok]}
+        "503": {$ref: "#/components/responses/Error"}
 
 components:
   securitySchemes:

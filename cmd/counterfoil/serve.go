@@ -16,6 +16,8 @@ import (
 
 	"github.com/counterfoil/counterfoil/shared/access/openid"
 	"github.com/counterfoil/counterfoil/shared/local/embedded"
+	"github.com/counterfoil/counterfoil/shared/metrics"
+	"github.com/counterfoil/counterfoil/shared/metrics/prom"
 	"github.com/counterfoil/counterfoil/shared/request/auth"
 	"github.com/counterfoil/counterfoil/shared/service"
 	"github.com/counterfoil/counterfoil/shared/service/upkeep"
@@ -38,10 +40,10 @@ const (
 
 type serveOptions struct {
 	dataFolder
-	listen                    string
+	listen, metricsListen     string
 	readTimeout, janitorEvery time.Duration
 	inFlightMiB               int64
-	quiet                     bool
+	quiet, printToken         bool
 }
 
 func serveCommand() *cobra.Command {
@@ -63,8 +65,11 @@ COUNTERFOIL_WEBHOOK_URL and COUNTERFOIL_WEBHOOK_SECRET switch webhooks on.`,
 	flags.StringVar(&o.listen, "listen", "127.0.0.1:8080", "the address to listen on; port 0 takes a free one")
 	flags.DurationVar(&o.readTimeout, "read-timeout", 30*time.Second, "how long a client may take to send a request")
 	flags.DurationVar(&o.janitorEvery, "janitor-every", 15*time.Second, "the pause between the janitor's passes")
-	flags.Int64Var(&o.inFlightMiB, "in-flight-mib", defaultInFlightMiB, "the MiB of request bodies to hold at once; one account may use half")
-	flags.BoolVar(&o.quiet, "quiet", false, "print only the URL, and no token, for when standard output is kept")
+	flags.Int64Var(&o.inFlightMiB, "in-flight-mib", defaultInFlightMiB, "the MiB of request bodies to hold at once, and again of replies; one account may use half")
+	flags.StringVar(&o.metricsListen, "metrics-listen", "", "serve Prometheus's /metrics on this other `address`, which has no sign-in")
+	flags.BoolVar(&o.quiet, "quiet", false, "print only the URL, even to a terminal")
+	flags.BoolVar(&o.printToken, "print-token", false, "print a token even if standard output is no terminal")
+	cmd.MarkFlagsMutuallyExclusive("quiet", "print-token")
 	addDataFlag(cmd, &o.dir)
 	o.addRetentionFlags(cmd)
 	return cmd
@@ -77,9 +82,6 @@ func (o *serveOptions) run(cmd *cobra.Command) (err error) {
 	if o.inFlightMiB < minInFlightMiB || o.inFlightMiB > maxInFlightMiB {
 		return usageError(fmt.Errorf("--in-flight-mib %d is not from %d to %d", o.inFlightMiB, minInFlightMiB, maxInFlightMiB))
 	}
-	if _, _, err := net.SplitHostPort(o.listen); err != nil {
-		return usageError(fmt.Errorf("--listen %q is not a host and a port, such as 127.0.0.1:8080", o.listen))
-	}
 	allowedOrigins, err := origins.Parse(os.Getenv(origins.Variable))
 	if err != nil {
 		return err
@@ -90,11 +92,18 @@ func (o *serveOptions) run(cmd *cobra.Command) (err error) {
 	}
 	tuneForUploads(o.inFlightMiB)
 	// First, so that a second server on a taken port changes nothing in the folder.
-	listener, err := net.Listen("tcp", o.listen)
+	listener, err := listen("--listen", o.listen)
 	if err != nil {
-		return fmt.Errorf("%w; choose another address with --listen", err)
+		return err
 	}
 	defer listener.Close()
+	var metricsListener net.Listener
+	if o.metricsListen != "" {
+		if metricsListener, err = listen("--metrics-listen", o.metricsListen); err != nil {
+			return err
+		}
+		defer metricsListener.Close()
+	}
 	cfg, err := o.open(cmd, slog.NewJSONHandler(cmd.ErrOrStderr(), nil))
 	if err != nil {
 		return err
@@ -117,6 +126,7 @@ func (o *serveOptions) run(cmd *cobra.Command) (err error) {
 	queue := embedded.NewQueue()
 	cfg.Waker = queue
 	cfg.Bodies = inflight.NewBudget(o.inFlightMiB << 20)
+	cfg.Replies, cfg.CanStore = inflight.NewReplies(o.inFlightMiB<<20), o.table.CanStore
 	cfg.Webhooks, cfg.NoticeWaker = hooks.settings, hooks.woken
 	cfg.Origins = allowedOrigins
 
@@ -124,6 +134,16 @@ func (o *serveOptions) run(cmd *cobra.Command) (err error) {
 	defer background.Wait()
 	ctx, stop := context.WithCancel(cmd.Context())
 	defer stop()
+	if metricsListener != nil {
+		registry := prom.New(o.table)
+		cfg.Metrics = metrics.To(registry)
+		cfg.Log.Info("serving metrics", "address", metricsListener.Addr().String())
+		background.Go(func() {
+			if err := o.answer(ctx, metricsListener, registry.Handler(), cfg.Log); err != nil {
+				cfg.Log.Error("metrics are no longer served", "error", err)
+			}
+		})
+	}
 	background.Go(func() { queue.Work(ctx, service.Deriver(cfg), cfg.Log) })
 	background.Go(func() { hooks.send(ctx, cfg) })
 	background.Go(func() { keepTidy(ctx, service.Janitor(cfg), o.janitorEvery, cfg.Log) })
@@ -133,6 +153,17 @@ func (o *serveOptions) run(cmd *cobra.Command) (err error) {
 		return err
 	}
 	return o.answer(ctx, listener, service.Handler(cfg), cfg.Log)
+}
+
+func listen(flag, address string) (net.Listener, error) {
+	if _, _, err := net.SplitHostPort(address); err != nil {
+		return nil, usageError(fmt.Errorf("%s %q is not a host and a port, such as 127.0.0.1:8080", flag, address))
+	}
+	listener, err := net.Listen("tcp", address)
+	if err != nil {
+		return nil, fmt.Errorf("%w; choose another address with %s", err, flag)
+	}
+	return listener, nil
 }
 
 // answer serves requests until ctx ends, and then lets those in progress finish.
@@ -153,7 +184,7 @@ func (o *serveOptions) answer(ctx context.Context, listener net.Listener, handle
 		return err
 	case <-ctx.Done():
 	}
-	log.Info("stopping")
+	log.Info("stopping", "address", listener.Addr().String())
 	grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), stopTimeout)
 	defer cancel()
 	if server.Shutdown(grace) != nil {

@@ -36,7 +36,7 @@ func (o *serveOptions) welcome(w io.Writer, bound net.Addr, trust auth.Config) e
 	}
 	address := "http://" + net.JoinHostPort(host, port)
 	text := "Counterfoil is listening on " + address + "\n"
-	if !o.quiet {
+	if o.printToken || !o.quiet && writesToTerminal(w) { // Anything else may be a log, and the token is real.
 		now := time.Now()
 		token, err := trust.Signer()(context.Background(), auth.Principal{Subject: "demo", Account: "demo", Branch: "main", Role: auth.Owner}, now.Add(defaultTokenLife))
 		if err != nil {

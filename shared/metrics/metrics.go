@@ -1,14 +1,9 @@
-// Package metrics writes log lines in CloudWatch's embedded metric format,
-// which need no API call and no permission.
+// Package metrics names what the service counts. The same calls count for both
+// back ends, into a Sink: CloudWatch's log lines here, or Prometheus in package prom.
 package metrics
 
 import (
-	"encoding/json"
-	"fmt"
-	"io"
 	"slices"
-	"strings"
-	"sync"
 	"time"
 )
 
@@ -41,21 +36,26 @@ type Sample struct {
 // Count is a Sample of a whole number.
 func Count(name Name, n int) Sample { return Sample{name, float64(n)} }
 
-// Emitter writes metrics. A nil Emitter writes nothing.
-type Emitter struct {
-	mu      sync.Mutex
-	w       io.Writer
-	service []byte // As JSON.
+// Sink keeps or sends metrics. It is called from many goroutines.
+type Sink interface {
+	// Record takes samples. A code, unless it is empty, says which part of a total they are.
+	Record(code string, samples []Sample)
+	// Request takes the time of a request. The route is the service's own name for it.
+	Request(route string, status int, took time.Duration)
 }
 
-// New returns an Emitter whose metrics have service as their Service dimension.
-func New(w io.Writer, service string) *Emitter {
-	quoted, _ := json.Marshal(service) //nolint:errchkjson // A string always marshals.
-	return &Emitter{w: w, service: quoted}
-}
+// Emitter counts into a Sink. A nil Emitter counts nothing.
+type Emitter struct{ sink Sink }
 
-// Emit writes samples on one line.
-func (e *Emitter) Emit(samples ...Sample) { e.write(`"Service"`, "", samples) }
+// To returns an Emitter for a Sink.
+func To(sink Sink) *Emitter { return &Emitter{sink} }
+
+// Emit records samples together.
+func (e *Emitter) Emit(samples ...Sample) {
+	if e != nil {
+		e.sink.Record("", samples)
+	}
+}
 
 // EmitCounts is Emit without the samples that are zero. They add nothing to a
 // sum, and CloudWatch bills a metric for each hour in which it has any sample.
@@ -65,24 +65,16 @@ func (e *Emitter) EmitCounts(samples ...Sample) {
 	}
 }
 
-// EmitByCode writes a sample with a Code dimension too. Codes are the service's own words.
+// EmitByCode records the part of a total that has one code. Codes are the service's own words.
 func (e *Emitter) EmitByCode(code string, sample Sample) {
-	e.write(`"Service","Code"`, fmt.Sprintf(`,"Code":%q`, code), []Sample{sample})
+	if e != nil {
+		e.sink.Record(code, []Sample{sample})
+	}
 }
 
-func (e *Emitter) write(dimensions, extra string, samples []Sample) {
-	if e == nil {
-		return
+// Request records how long a request took.
+func (e *Emitter) Request(route string, status int, took time.Duration) {
+	if e != nil {
+		e.sink.Request(route, status, took)
 	}
-	names := make([]string, len(samples))
-	var values strings.Builder
-	for i, s := range samples {
-		names[i] = fmt.Sprintf(`{"Name":%q}`, s.Name)
-		fmt.Fprintf(&values, `,%q:%g`, s.Name, s.Value)
-	}
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	// A lost metric must not fail the work that it counts.
-	_, _ = fmt.Fprintf(e.w, `{"_aws":{"Timestamp":%d,"CloudWatchMetrics":[{"Namespace":"Counterfoil","Dimensions":[[%s]],"Metrics":[%s]}]},"Service":%s%s%s}`+"\n",
-		time.Now().UnixMilli(), dimensions, strings.Join(names, ","), e.service, extra, values.String())
 }

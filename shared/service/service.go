@@ -38,7 +38,10 @@ type Config struct {
 	Provider access.Provider // For signing in to the console. It may be nil.
 	Origins  origins.Set     // Those whose pages may call the API. It may be nil.
 	// Bodies bounds the request bodies in memory. A Lambda takes one request at a time, and leaves it nil.
-	Bodies *inflight.Budget
+	Bodies  *inflight.Budget
+	Replies *inflight.Replies // Likewise, for the replies to reads.
+	// CanStore, if set, makes /healthz fail while uploads cannot be stored.
+	CanStore func() bool
 
 	Rules     summary.Rules
 	Retention retention.Periods
@@ -77,7 +80,7 @@ func (c Config) api() httpapi.API {
 	d := c.deps()
 	return httpapi.API{
 		Deps: d, Verifier: c.Verifier, Access: access.Service{Deps: d, Signer: c.Signer, Cache: access.NewCache(c.BlocksLife)},
-		Waker: c.Waker, Origins: c.Origins, Bodies: c.Bodies, Eraser: Janitor(c).Eraser,
+		Waker: c.Waker, Origins: c.Origins, Bodies: c.Bodies, Replies: c.Replies, CanStore: c.CanStore, Eraser: Janitor(c).Eraser,
 	}
 }
 

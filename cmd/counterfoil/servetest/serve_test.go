@@ -19,7 +19,7 @@ import (
 )
 
 func TestThePrintedTokenAndCommandWork(t *testing.T) {
-	s := newSite(t).start()
+	s := newSite(t).start("--print-token")
 	welcome := ""
 	for !strings.Contains(welcome, `/v1/runs"`) {
 		line, err := s.stdout.ReadString('\n')

@@ -8,7 +8,6 @@ import (
 
 	"github.com/aws/aws-lambda-go/events"
 
-	"github.com/counterfoil/counterfoil/shared/metrics"
 	"github.com/counterfoil/counterfoil/shared/store"
 )
 
@@ -25,7 +24,6 @@ type Deriver interface {
 type Consumer struct {
 	Deriver Deriver
 	Log     *slog.Logger
-	Metrics *metrics.Emitter
 }
 
 // Handle derives a batch's runs in one call, so that their usage writes merge.
@@ -63,10 +61,6 @@ func (c Consumer) Handle(ctx context.Context, batch events.SQSEvent) (events.SQS
 		if failedGroups[group] {
 			reply.BatchItemFailures = append(reply.BatchItemFailures, events.SQSBatchItemFailure{ItemIdentifier: message.MessageId})
 		}
-	}
-	// The invocation succeeds all the same, so Lambda's own Errors metric does not count these.
-	if len(failedGroups) > 0 {
-		c.Metrics.Emit(metrics.Count(metrics.DeriveFailures, len(failedGroups)))
 	}
 	return reply, nil
 }

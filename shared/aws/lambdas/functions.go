@@ -61,7 +61,7 @@ func Derive(e Env) (lambda.Handler, error) {
 	if err != nil {
 		return nil, err
 	}
-	return lambda.NewHandler(fifo.Consumer{Deriver: service.Deriver(cfg), Log: cfg.Log, Metrics: cfg.Metrics}.Handle), nil
+	return lambda.NewHandler(fifo.Consumer{Deriver: service.Deriver(cfg), Log: cfg.Log}.Handle), nil
 }
 
 // Janitor runs the scheduled passes, and the tasks of scripts/janitor-task.

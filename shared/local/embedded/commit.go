@@ -72,6 +72,7 @@ func (t *Table) commitGroup(first *write) {
 	if err == nil {
 		err = t.writer.commitCounted()
 	}
+	t.failing.Store(err != nil)
 	if err != nil {
 		_, _ = t.writer.rollback.Exec() // It fails if SQLite has rolled back by itself.
 	}
@@ -100,6 +101,9 @@ type writer struct {
 func newWriter(db *sql.DB) (*writer, error) {
 	conn, err := db.Conn(context.Background())
 	if err != nil {
+		return nil, err
+	}
+	if err := keepIndexFile(conn); err != nil {
 		return nil, err
 	}
 	const insert = "INSERT INTO items (" + wholeItem + ") VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO "

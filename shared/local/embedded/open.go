@@ -13,9 +13,8 @@ import (
 	"runtime"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
-
-	_ "modernc.org/sqlite" // The driver, which needs no cgo.
 
 	"github.com/counterfoil/counterfoil/shared/store"
 )
@@ -68,12 +67,14 @@ type Table struct {
 	closing chan struct{}
 	stopped sync.WaitGroup
 
-	committing sync.Mutex // Held while the writer is in use.
+	committing sync.Mutex  // Held while the writer is in use.
+	failing    atomic.Bool // The last commit failed.
+	folder     string
 }
 
 // OpenTable opens the file at path, and makes it and its folder if need be.
 func OpenTable(path string) (*Table, error) {
-	t := &Table{reads: make(chan read), writes: make(chan *write), closing: make(chan struct{})}
+	t := &Table{folder: filepath.Dir(path), reads: make(chan read), writes: make(chan *write), closing: make(chan struct{})}
 	if err := t.open(path); err != nil {
 		if t.db != nil {
 			t.db.Close()
@@ -164,6 +165,8 @@ func (t *Table) Close() error {
 	for _, r := range t.readers {
 		err = errors.Join(err, r.close())
 	}
+	// The pool's idle connections go first, so that the last to close is one that keeps the index file.
+	t.db.SetMaxIdleConns(0)
 	return errors.Join(err, t.writer.close(), t.db.Close())
 }
 

@@ -26,6 +26,9 @@ func newReader(db *sql.DB) (*reader, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := keepIndexFile(conn); err != nil {
+		return nil, err
+	}
 	p := preparer{prepare: func(query string) (*sql.Stmt, error) { return conn.PrepareContext(context.Background(), query) }}
 	r := &reader{
 		conn:  conn,

@@ -45,7 +45,10 @@ type Target struct {
 
 // Derive derives distinct runs, and returns an error or nil for each.
 func (d *Deriver) Derive(ctx context.Context, runs []store.Run) []error {
-	return d.DeriveThrough(ctx, wholeLogs(runs))
+	errs := d.DeriveThrough(ctx, wholeLogs(runs))
+	failures := slices.DeleteFunc(slices.Clone(errs), func(err error) bool { return err == nil || errors.Is(err, context.Canceled) })
+	d.Metrics.EmitCounts(metrics.Count(metrics.DeriveFailures, len(failures)))
+	return errs
 }
 
 func wholeLogs(runs []store.Run) []Target {

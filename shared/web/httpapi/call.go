@@ -56,19 +56,24 @@ func (a API) guard(route route, known filters) http.HandlerFunc {
 			a.refuseAsBusy(w, r)
 			return
 		}
-		var answer reply
-		if err == nil {
-			// The clock starts after the body is in, or a slow link could never finish.
-			ctx, cancel := withReserve(c.ctx())
-			defer cancel()
-			c.r = r.WithContext(ctx)
-			answer, err = route.handle(c)
-		}
-		if err = cmp.Or(c.gate.Wait(), err); err != nil {
-			a.fail(w, r, err)
+		if err != nil {
+			a.fail(w, r, cmp.Or(c.gate.Wait(), err))
 			return
 		}
-		a.send(w, r, answer)
+		a.withRoom(w, r, c.who.Account, func(w http.ResponseWriter) { c.answer(w, route) })
+	}
+}
+
+// answer starts the clock. That is after the body is in, or a slow link could never finish.
+func (c *call) answer(w http.ResponseWriter, route route) {
+	ctx, cancel := withReserve(c.ctx())
+	defer cancel()
+	c.r = c.r.WithContext(ctx)
+	answer, err := route.handle(c)
+	if err = cmp.Or(c.gate.Wait(), err); err != nil {
+		c.fail(w, c.r, err)
+	} else {
+		c.send(w, c.r, answer)
 	}
 }
 

@@ -16,6 +16,7 @@ import (
 // payload or a query string.
 type trace struct {
 	id, account string
+	route       string // Its pattern in the routes table, or "console". It is empty if there is no such route.
 	// code names why the request, or some of its entries, were refused. reason says why a token was.
 	code, reason string
 	// holder is logged with a code, to tell which device needs help, and for all that staff do.
@@ -58,6 +59,7 @@ func (a API) observe(next http.Handler) http.Handler {
 		w.Header().Set("X-Request-Id", t.id)
 		recorder := &statusRecorder{w, http.StatusOK}
 		next.ServeHTTP(recorder, r)
+		a.Metrics.Request(t.route, recorder.status, time.Since(began))
 
 		attrs := []slog.Attr{
 			slog.String("method", r.Method), slog.String("path", r.URL.Path),

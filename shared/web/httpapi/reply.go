@@ -56,3 +56,23 @@ func (a API) fail(w http.ResponseWriter, r *http.Request, err error) {
 	}
 	a.send(w, r, reply{refusal.Status, wire.ErrorReply{Error: wire.Problem{Code: refusal.Code, Message: refusal.Message}}})
 }
+
+// withRoom lets answer reply to a read only if there is memory for that.
+func (a API) withRoom(w http.ResponseWriter, r *http.Request, account string, answer func(http.ResponseWriter)) {
+	a.Replies.Serve(w, r, account, answer, func() {
+		w.Header().Set("Retry-After", busyRetryAfter)
+		a.fail(w, r, apierr.New(http.StatusServiceUnavailable, wire.CodeUnavailable,
+			"the service has too many replies in progress; try again in %s seconds, or ask for a smaller page", busyRetryAfter))
+	})
+}
+
+// health answers without reading storage.
+func (a API) health(w http.ResponseWriter, r *http.Request) {
+	if a.CanStore != nil && !a.CanStore() {
+		a.fail(w, r, apierr.New(http.StatusServiceUnavailable, wire.CodeUnavailable, "the disk is full or failing, so uploads cannot be stored; reads are still served"))
+		return
+	}
+	a.send(w, r, ok(struct {
+		Status string `json:"status"`
+	}{"ok"}))
+}

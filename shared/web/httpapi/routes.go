@@ -24,9 +24,11 @@ type API struct {
 	Access   access.Service
 	Waker    store.Waker
 	Eraser   erasure.Eraser
-	Origins  origins.Set      // Those whose pages may call the API.
-	Bodies   *inflight.Budget // Bounds the request bodies in memory. It may be nil.
-	Console  Console          // It may be nil.
+	Origins  origins.Set       // Those whose pages may call the API.
+	Bodies   *inflight.Budget  // Bounds the request bodies in memory. It may be nil.
+	Replies  *inflight.Replies // Bounds the replies in memory. It may be nil.
+	CanStore func() bool       // Decides the answer of /healthz. It may be nil.
+	Console  Console           // It may be nil.
 }
 
 // Console is the web pages that share the API's address.
@@ -136,21 +138,19 @@ func (a API) Handler() http.Handler {
 	for _, r := range routes {
 		mux.Handle(r.pattern, a.guard(r, known))
 	}
-	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, r *http.Request) {
-		a.send(w, r, ok(struct {
-			Status string `json:"status"`
-		}{"ok"}))
-	})
+	mux.HandleFunc("GET /healthz", a.health)
 	return a.observe(a.allowOrigins(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		inAPI := strings.HasPrefix(r.URL.Path, "/v1/") || r.URL.Path == "/healthz"
 		_, pattern := mux.Handler(r)
 		switch {
 		case pattern != "":
+			traceOf(r.Context()).route = pattern
 			mux.ServeHTTP(w, r)
 		case !inAPI && a.Console != nil && a.Console.Serves(r):
 			ctx, cancel := withReserve(r.Context())
 			defer cancel()
-			a.Console.ServeHTTP(w, r.WithContext(ctx))
+			traceOf(ctx).route = "console"
+			a.withRoom(w, r, "", func(w http.ResponseWriter) { a.Console.ServeHTTP(w, r.WithContext(ctx)) })
 		default:
 			a.fail(w, r, noRoute(w, r, mux))
 		}

@@ -1,4 +1,4 @@
-// Package inflight bounds the bytes of request bodies that a server has in
+// Package inflight bounds the bytes of request bodies and replies that a server has in
 // memory at once, and shares them fairly between accounts.
 //
 // An account may take more only while it leaves as much free as it then holds.
