@@ -81,13 +81,21 @@ func (p *Process) ResidentMB(t testing.TB) float64 { return p.status(t, "VmRSS")
 func (p *Process) PeakMB(t testing.TB) float64 { return p.status(t, "VmHWM") }
 
 func (p *Process) status(t testing.TB, field string) float64 {
-	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", p.cmd.Process.Pid))
+	mb, err := statusMB(p.cmd, field)
 	Check(t, err)
+	return mb
+}
+
+func statusMB(cmd *exec.Cmd, field string) (float64, error) {
+	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", cmd.Process.Pid))
+	if err != nil {
+		return 0, err
+	}
 	match := regexp.MustCompile(field + `:\s+(\d+) kB`).FindSubmatch(status)
 	if match == nil {
-		t.Fatalf("%v has ended", p.cmd)
+		return 0, fmt.Errorf("%v has ended", cmd)
 	}
 	kB, err := strconv.ParseFloat(string(match[1]), 64)
-	Check(t, err)
-	return kB / 1024
+	return kB / 1024, err
 }
+
