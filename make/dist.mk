@@ -3,5 +3,5 @@ PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
 
 .PHONY: dist
 
-dist: build-lambdas ## Build release archives and checksums into dist/; takes VERSION and PLATFORMS
+dist: build-lambdas ## Build release archives, container images and checksums into dist/; takes VERSION and PLATFORMS
 	scripts/dist "$(VERSION)" $(PLATFORMS)

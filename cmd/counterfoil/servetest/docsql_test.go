@@ -158,18 +158,16 @@ func TestTheDocsQueryOfTakingsByProductEqualsAPlainCount(t *testing.T) {
 	s.answers(folder, "SELECT sum(total) FROM 'sales.parquet' WHERE NOT voided;", []string{fmt.Sprint(float64(all) / 100)})
 }
 
-func TestTheDocsNightlyJobGivesEachEventOnce(t *testing.T) {
+func TestTheDocsFolderGivesEachEventOnce(t *testing.T) {
 	t.Parallel()
-	s := goldenSite(t) // Its events are old enough for serve to vouch for, and today's are not.
+	s := goldenSite(t) // Its events have settled, and today's have not.
 	must(t, os.CopyFS(s.dir, os.DirFS(goldenFolder)))
 	folder, job := t.TempDir(), s.docBlocks("export.md", "sh")[1]
-	s.start()
+	s.start().script(folder, job)
 	s.upload(failedRun("today")...)
+	s.call(http.StatusNoContent, http.MethodDelete, "/v1/runs/half", "")
+	s.script(folder, job)
 	held := strings.Count(s.run("export", "--all-accounts", "--format", "csv", "--out", "-"), "\n") - 1
-	eventually(t, "false", func() string { return fmt.Sprint(strings.Contains(s.get("/v1/export/settled"), "1970")) })
-	s.script(folder, job)
-	s.script(folder, job)
-	s.script(folder, `counterfoil export --all-accounts --format parquet --since "$(cat exported-until)" --out events/rest.parquet`)
 	s.answers(folder, "SELECT count(*), count(DISTINCT (account, runId, seq)) FROM 'events/*.parquet';", []string{fmt.Sprint(held, held)})
 }
 
