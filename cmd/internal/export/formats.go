@@ -19,7 +19,7 @@ const (
 
 // rowGroupBytes bounds memory, since a Parquet row group is held until it is whole.
 // It is measured in the rows' JSON.
-const rowGroupBytes = 16 << 20
+const rowGroupBytes = 8 << 20
 
 type rowWriter[R any] interface {
 	// Write adds rows, which took size bytes as JSON.
@@ -48,7 +48,7 @@ func (g orderedGroup) Fields() []parquet.Field { return g.fields }
 
 type parquetWriter[R any] struct {
 	columns []column[R]
-	file    *parquet.Writer
+	file    *parquet.GenericWriter[any] // Its columns are known only at run time.
 	held    int
 }
 
@@ -64,7 +64,7 @@ func newParquetWriter[R any](columns []column[R], out io.Writer) *parquetWriter[
 	for _, c := range columns {
 		group.Group[c.name], group.fields = c.node, append(group.fields, parquet.Group{c.name: c.node}.Fields()...)
 	}
-	return &parquetWriter[R]{columns: columns, file: parquet.NewWriter(out, append(options, parquet.NewSchema("row", group))...)}
+	return &parquetWriter[R]{columns: columns, file: parquet.NewGenericWriter[any](out, append(options, parquet.NewSchema("row", group))...)}
 }
 
 func (w *parquetWriter[R]) Write(rows []R, size int) error {
