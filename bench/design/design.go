@@ -14,6 +14,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 
 	"github.com/counterfoil/counterfoil/bench/device"
+	"github.com/counterfoil/counterfoil/shared/access"
 	"github.com/counterfoil/counterfoil/shared/aws/fifo"
 	"github.com/counterfoil/counterfoil/shared/catalog"
 	"github.com/counterfoil/counterfoil/shared/event"
@@ -66,7 +67,7 @@ func With(change func(*service.Config)) Design {
 func config(cloud Cloud) service.Config {
 	return service.Config{
 		Table: cloud.Table, Archive: cloud.Archive, Waker: fifo.NewWaker(cloud.Queue, queueURL, cloud.Now), Now: cloud.Now,
-		Verifier: device.Verifier(), Retention: retention.Periods{Hot: HotPeriod}, CatalogLife: catalog.CloudLife,
+		Verifier: device.Verifier(), Retention: retention.Periods{Hot: HotPeriod}, CatalogLife: catalog.CloudLife, BlocksLife: access.CloudLife,
 	}
 }
 

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/counterfoil/counterfoil/bench/device"
+	"github.com/counterfoil/counterfoil/shared/access"
 	"github.com/counterfoil/counterfoil/shared/catalog"
 	"github.com/counterfoil/counterfoil/shared/deps"
 	"github.com/counterfoil/counterfoil/shared/meter/amount"
@@ -30,7 +31,7 @@ type TillDesign func(Cloud) Push
 
 // CounterfoilTills is the product.
 func CounterfoilTills(cloud Cloud) Push {
-	uploads := service.Uploads(service.Config{Table: cloud.Table, Now: cloud.Now, Verifier: device.Verifier(), CatalogLife: catalog.CloudLife})
+	uploads := service.Uploads(service.Config{Table: cloud.Table, Now: cloud.Now, Verifier: device.Verifier(), CatalogLife: catalog.CloudLife, BlocksLife: access.CloudLife})
 	return func(ctx context.Context, path string, body []byte) error {
 		return device.Call(uploads, device.Request(ctx, http.MethodPost, path, bytes.NewReader(body)))
 	}

@@ -160,7 +160,7 @@ func (w *world) verifyMeter(m *declaration, account string, arrivals map[*row]ar
 			}
 			// Whether a payload went before it was counted is a race.
 			mayBeLate := (!m.sawAll || w.restores) && w.expires() || arrivals[r].erased && (!m.sawAll || w.restores || !w.operator.heldBeforeErasure[r])
-			valuesAreKnown = valuesAreKnown && !(m.readsPayload && mayBeLate)
+			valuesAreKnown = valuesAreKnown && (!m.readsPayload || !mayBeLate)
 			cell := i.at.UTC().Add(zone).Format(time.DateOnly) + " " + i.group
 			want[cell] = append(want[cell], i)
 		}

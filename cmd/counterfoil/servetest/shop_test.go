@@ -39,7 +39,7 @@ func TestTakingsAndStockPrintAsTablesJSONAndCSV(t *testing.T) {
 	s.printsExactly("branch,product_id,name,quantity,movements,unsummed\nsouth,85123A,\"'=1+1, lantern\",-6,1,0\n", "stock", "--csv")
 	s.says(s.run("stock", "--search", "LANTERN"), "85123A")
 	s.fails(2, `--tz "Bangkok" is not an IANA time zone`, "takings", "--tz", "Bangkok")
-	s.says(s.run("rebuild", "--check", "--data", s.dir), "Till records compared: 4.")
+	s.says(s.run("rebuild", "--check", "--data", s.dir), "Records compared: 4.")
 }
 
 func TestAnExportNamesVoidedSalesAndTheBranchesThatExist(t *testing.T) {

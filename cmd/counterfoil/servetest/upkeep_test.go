@@ -152,9 +152,9 @@ func TestCheckFindsWrongCountsAndRebuildMendsThem(t *testing.T) {
 	s.awaitEvents(eventsPerRun)
 	before := s.reads()
 	s.stop()
-	s.damage(`UPDATE items SET counts = replace(counts, ':4', ':5')`)
+	s.damage(`DELETE FROM items WHERE part LIKE 'ledger|runs|%'`)
 
-	s.fails(1, "2026-03", "rebuild", "--check", "--data", s.dir)
+	s.fails(1, "the figures of usage", "rebuild", "--check", "--data", s.dir)
 	s.run("rebuild", "--data", s.dir)
 	s.run("rebuild", "--check", "--data", s.dir)
 	eventually(t, before, s.start().reads)

@@ -28,6 +28,8 @@ const (
 	maxFailures = 6
 	// runsAtOnce bounds the summaries that are in memory together.
 	runsAtOnce = 100
+	// wholeLog is a Target's Slot that no summary is past.
+	wholeLog = math.MaxInt
 )
 
 // Deriver derives runs.
@@ -54,7 +56,7 @@ func (d *Deriver) Derive(ctx context.Context, runs []store.Run) []error {
 func wholeLogs(runs []store.Run) []Target {
 	targets := make([]Target, len(runs))
 	for i, run := range runs {
-		targets[i] = Target{run, math.MaxInt}
+		targets[i] = Target{run, wholeLog}
 	}
 	return targets
 }
@@ -112,29 +114,18 @@ func (d *Deriver) run(ctx context.Context, gen views.Generation, jobs []*job) {
 
 // round folds a bounded part of each run's log, and commits it.
 func (d *Deriver) round(ctx context.Context, gen views.Generation, jobs []*job) {
-	names := make([]store.Run, len(jobs))
 	failures := 0
-	for i, j := range jobs {
-		names[i], failures = j.Run, max(failures, j.failures)
+	for _, j := range jobs {
+		failures = max(failures, j.failures)
 	}
 	err := ctx.Err()
 	if failures > 0 {
 		err = d.Backoff(ctx, failures+2)
 	}
 	var runs []views.Run
-	if err == nil {
-		runs, err = views.Read(ctx, d.Table, gen, names...)
-	}
-	var needed catalog.Version
-	for i, run := range runs {
-		jobs[i].reached, jobs[i].unreadable = positionOf(run), run.Err != nil
-		if needed = max(needed, run.CatalogNeeded()); run.Err != nil || run.Slot > jobs[i].Slot {
-			jobs[i].end(run.Err)
-		}
-	}
 	var c *catalog.Catalog
-	if err == nil && len(unfinished(jobs)) > 0 {
-		c, err = d.Catalog().Recent(ctx, needed)
+	if err == nil {
+		runs, c, err = d.readSummaries(ctx, gen, jobs)
 	}
 	if err != nil {
 		for _, j := range unfinished(jobs) {
@@ -150,6 +141,32 @@ func (d *Deriver) round(ctx context.Context, gen views.Generation, jobs []*job) 
 	})
 	d.confirmLive(ctx, gen, jobs)
 	d.commit(ctx, gen, unfinished(jobs))
+}
+
+// readSummaries reads the jobs' summaries, ends the jobs that have nothing to do, and returns the catalog if any is left.
+func (d *Deriver) readSummaries(ctx context.Context, gen views.Generation, jobs []*job) (runs []views.Run, c *catalog.Catalog, err error) {
+	names := make([]store.Run, len(jobs))
+	for i, j := range jobs {
+		names[i] = j.Run
+	}
+	reads := []func() error{func() (err error) { runs, err = views.Read(ctx, d.Table, gen, names...); return err }}
+	if jobs[0].Slot == wholeLog { // Such a job always needs the catalog, so both are read at once.
+		reads = append(reads, func() (err error) { c, err = d.Catalog().Recent(ctx, 0); return err })
+	}
+	if err := cmp.Or(d.Each(len(reads), func(i int) error { return reads[i]() })...); err != nil {
+		return nil, nil, err
+	}
+	var needed catalog.Version
+	for i, run := range runs {
+		jobs[i].reached, jobs[i].unreadable = positionOf(run), run.Err != nil
+		if needed = max(needed, run.CatalogNeeded()); run.Err != nil || run.Slot > jobs[i].Slot {
+			jobs[i].end(run.Err)
+		}
+	}
+	if len(unfinished(jobs)) > 0 && (c == nil || c.Version < needed) {
+		c, err = d.Catalog().Recent(ctx, needed)
+	}
+	return runs, c, err
 }
 
 // prepare gives a job its next step from its stored summary, or ends it if there is none.
