@@ -39,6 +39,20 @@ linters:
           deny:
             - pkg: github.com/aws
               desc: the device library imports nothing of AWS
+        device:
+          files: ["**/outbox/**", "!$test"]
+          list-mode: lax
+          allow:
+            - github.com/counterfoil/counterfoil/shared/wire
+            - github.com/counterfoil/counterfoil/shared/row
+          deny:
+            - pkg: github.com/counterfoil/counterfoil/shared
+              desc: the two ends share only wire and row
+        service:
+          files: ["**/shared/**", "**/functions/**", "!$test"]
+          deny:
+            - pkg: github.com/counterfoil/counterfoil/outbox
+              desc: the two ends share only wire and row
     errcheck:
       # A write to a terminal or a client that has gone leaves nobody to tell.
       exclude-functions:

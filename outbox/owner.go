@@ -12,7 +12,6 @@ import (
 	"github.com/golang-jwt/jwt/v5"
 
 	"github.com/counterfoil/counterfoil/outbox/policy"
-	"github.com/counterfoil/counterfoil/shared/request/owner"
 	"github.com/counterfoil/counterfoil/shared/wire"
 )
 
@@ -29,7 +28,7 @@ var errNoOwner = errors.New("Options.Owner must be outbox.Owner(account, branch)
 
 // Owner returns the value by which the service knows an account and branch,
 // for [Options]. The branch is empty if the user's tokens have none.
-func Owner(account, branch string) string { return owner.Tag(account, branch) }
+func Owner(account, branch string) string { return wire.OwnerTag(account, branch) }
 
 // OwnerOfToken returns the [Owner] of a token that was signed with the service's
 // secret. It works offline, and checks neither the signature nor the expiry.

@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"fmt"
 
-	"github.com/counterfoil/counterfoil/shared/request/decode"
 	"github.com/counterfoil/counterfoil/shared/wire"
 )
 
@@ -23,7 +22,7 @@ func (o *Outbox) StartRun(ctx context.Context, runID, workflowID string) (*Recor
 	if runID == "" {
 		runID = o.newID()
 	}
-	if !decode.ValidRunID(runID) {
+	if !wire.ValidRunID(runID) {
 		return nil, wrap(unreadable(`a run's id is 1 to 128 letters, digits and characters of "._:-", and not only dots`), "start run %.200q", runID)
 	}
 	r := &Recorder{o, runID}

@@ -31,12 +31,12 @@ type Fate struct {
 
 // The codes of failures that the service did not name itself.
 const (
-	CodeNoReply      = "no_reply"
-	CodeForeignReply = "foreign_reply"
-	CodeNotNamed     = "not_named"
-	CodeRetry        = "retry"
-	CodeBusy         = "busy"          // A proxy's 429.
-	CodeGateway      = "gateway_error" // A proxy's 5xx.
+	CodeNoReply      = wire.CodeNoReply
+	CodeForeignReply = wire.CodeForeignReply
+	CodeNotNamed     = wire.CodeNotNamed
+	CodeRetry        = wire.CodeRetry
+	CodeBusy         = wire.CodeBusy
+	CodeGateway      = wire.CodeGateway
 )
 
 // Request is what was sent.

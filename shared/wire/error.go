@@ -31,3 +31,13 @@ const (
 
 // CodeConflict rejects an entry whose key is held with other content.
 const CodeConflict = "conflict"
+
+// The codes that a device gives to failures which the service did not name. They come back in its reports.
+const (
+	CodeNoReply      = "no_reply"
+	CodeForeignReply = "foreign_reply"
+	CodeNotNamed     = "not_named"
+	CodeRetry        = "retry"
+	CodeBusy         = "busy"          // A proxy's 429.
+	CodeGateway      = "gateway_error" // A proxy's 5xx.
+)

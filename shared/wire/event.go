@@ -2,6 +2,7 @@ package wire
 
 import (
 	"encoding/json"
+	"strings"
 	"time"
 )
 
@@ -41,4 +42,14 @@ type Event struct {
 // FormatTime spells a time as the service does: UTC, with three decimals.
 func FormatTime(t time.Time) string {
 	return t.UTC().Format("2006-01-02T15:04:05.000Z")
+}
+
+const maxRunIDChars = 128
+
+// ValidRunID reports whether a run can have this id.
+func ValidRunID(id string) bool {
+	foreign := func(r rune) bool {
+		return (r < 'a' || r > 'z') && (r < 'A' || r > 'Z') && (r < '0' || r > '9') && !strings.ContainsRune("._:-", r)
+	}
+	return len(id) <= maxRunIDChars && strings.Trim(id, ".") != "" && !strings.ContainsFunc(id, foreign)
 }

@@ -5,7 +5,7 @@ import (
 	"context"
 	"errors"
 
-	"github.com/counterfoil/counterfoil/shared/request/owner"
+	"github.com/counterfoil/counterfoil/shared/wire"
 )
 
 // MaxNameChars bounds an account and a branch, which become parts of keys.
@@ -59,4 +59,4 @@ func (p Principal) SeesAll() bool { return p.Role == Auditor || p.Role == Admin 
 func (p Principal) Administers() bool { return p.Role == Admin }
 
 // OwnerTag returns the value of the Counterfoil-Owner header for p.
-func (p Principal) OwnerTag() string { return owner.Tag(p.Account, p.Branch) }
+func (p Principal) OwnerTag() string { return wire.OwnerTag(p.Account, p.Branch) }

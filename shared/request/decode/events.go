@@ -1,8 +1,6 @@
 package decode
 
 import (
-	"strings"
-
 	"github.com/google/uuid"
 
 	"github.com/counterfoil/counterfoil/shared/event"
@@ -12,8 +10,7 @@ import (
 )
 
 const (
-	maxRunIDChars = 128
-	maxTypeChars  = 64
+	maxTypeChars = 64
 
 	runIDRule = "1 to 128 of A-Z a-z 0-9 . _ : - (and not only dots)"
 	seqRule   = "a whole number from 0 to 100000"
@@ -55,7 +52,7 @@ func (e *Event) decode(raw rawjson.Value) *apierr.Error {
 	if e.Event.ID, err = uuid.Parse(e.SpelledID); err != nil || len(e.SpelledID) != 36 {
 		return Wrong("invalid_id", "id", id, "a UUID such as 0b0f6c1e-7f0a-4c57-9d0e-5a2f3c9b8e11")
 	}
-	if e.RunID = string(runID.Unquoted()); !ValidRunID(e.RunID) {
+	if e.RunID = string(runID.Unquoted()); !wire.ValidRunID(e.RunID) {
 		return Wrong("invalid_run_id", "runId", runID, "a string of "+runIDRule)
 	}
 	var ok bool
@@ -78,14 +75,6 @@ func (e *Event) decode(raw rawjson.Value) *apierr.Error {
 	return nil
 }
 
-// ValidRunID reports whether a run can have this id.
-func ValidRunID(id string) bool {
-	foreign := func(r rune) bool {
-		return (r < 'a' || r > 'z') && (r < 'A' || r > 'Z') && (r < '0' || r > '9') && !strings.ContainsRune("._:-", r)
-	}
-	return len(id) <= maxRunIDChars && strings.Trim(id, ".") != "" && !strings.ContainsFunc(id, foreign)
-}
-
 func readSeq(v rawjson.Value) (int, bool) {
 	seq, ok := v.Whole()
 	return int(seq), ok && seq >= 0 && seq <= wire.MaxSeq
@@ -105,7 +94,7 @@ func RunTails(body rawjson.Value) ([]wire.RunTail, error) {
 		tails[i] = wire.RunTail{RunID: string(runID.Unquoted()), LastSeq: seq}
 		switch {
 		case rejection != nil:
-		case !ValidRunID(tails[i].RunID):
+		case !wire.ValidRunID(tails[i].RunID):
 			rejection = Wrong("", "runId", runID, "a string of "+runIDRule)
 		case !ok:
 			rejection = Wrong("", "lastSeq", lastSeq, seqRule)

@@ -5,7 +5,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/counterfoil/counterfoil/outbox/policy"
 	"github.com/counterfoil/counterfoil/shared/devices"
 	"github.com/counterfoil/counterfoil/shared/wire"
 )
@@ -117,33 +116,33 @@ func clockOff(d devices.Device) string {
 // wordsByCode says why rows are stuck, for someone in the office. The sync page
 // has its own words, for the person who holds the device.
 var wordsByCode = map[string]string{
-	policy.CodeNoReply:      "The device could not reach the service.",
-	policy.CodeForeignReply: "Something other than the service answered, such as a Wi-Fi sign-in page.",
-	policy.CodeNotNamed:     "The service answered without confirming them.",
-	policy.CodeRetry:        "The service was too busy to store them.",
-	wire.CodeUnavailable:    "The service was not working.",
-	wire.CodeTimeout:        "The connection was too slow for the upload to finish.",
-	wire.CodeDamaged:        "The service cannot read some of its own data.",
-	wire.CodeUnauthorized:   "The device’s sign-in was not accepted.",
-	wire.CodeWrongOwner:     "They belong to another account or branch than the one signed in.",
-	wire.CodeForbidden:      "The device’s sign-in may not upload.",
-	wire.CodeBlocked:        "The device was blocked.",
-	wire.CodeNotFound:       "The device sends to an address that the service does not have.",
-	wire.CodeBadRequest:     "The service could not read the upload.",
-	wire.CodeTooLarge:       "Too large to upload.",
-	wire.CodeConflict:       "The service holds something different under the same number.",
-	"busy":                  "A gateway in front of the service was turning requests away.",
-	"gateway_error":         "A gateway in front of the service could not reach it.",
-	"entry_too_large":       "Too large to upload.",
-	"unknown_product":       "The product is not in the catalogue. Add it, then press Retry on the device.",
-	"void_not_allowed":      "A till tried to void a stock movement, which only the owner can.",
-	"invalid_time":          "The date and time cannot be read.",
-	"invalid_total":         "The receipt’s total is missing or not a number.",
-	"invalid_quantity":      "The quantity is missing or not a number.",
-	"invalid_reason":        "The reason for moving stock is not a known one.",
-	wire.CodeUnknownKind:    "Their kind of record is not declared. They go by themselves once an admin has declared it.",
-	"invalid_record":        "A field breaks the schema of their kind. The device’s sync page names it.",
-	"damaged_row":           "Damaged in the device’s storage.",
+	wire.CodeNoReply:      "The device could not reach the service.",
+	wire.CodeForeignReply: "Something other than the service answered, such as a Wi-Fi sign-in page.",
+	wire.CodeNotNamed:     "The service answered without confirming them.",
+	wire.CodeRetry:        "The service was too busy to store them.",
+	wire.CodeUnavailable:  "The service was not working.",
+	wire.CodeTimeout:      "The connection was too slow for the upload to finish.",
+	wire.CodeDamaged:      "The service cannot read some of its own data.",
+	wire.CodeUnauthorized: "The device’s sign-in was not accepted.",
+	wire.CodeWrongOwner:   "They belong to another account or branch than the one signed in.",
+	wire.CodeForbidden:    "The device’s sign-in may not upload.",
+	wire.CodeBlocked:      "The device was blocked.",
+	wire.CodeNotFound:     "The device sends to an address that the service does not have.",
+	wire.CodeBadRequest:   "The service could not read the upload.",
+	wire.CodeTooLarge:     "Too large to upload.",
+	wire.CodeConflict:     "The service holds something different under the same number.",
+	"busy":                "A gateway in front of the service was turning requests away.",
+	"gateway_error":       "A gateway in front of the service could not reach it.",
+	"entry_too_large":     "Too large to upload.",
+	"unknown_product":     "The product is not in the catalogue. Add it, then press Retry on the device.",
+	"void_not_allowed":    "A till tried to void a stock movement, which only the owner can.",
+	"invalid_time":        "The date and time cannot be read.",
+	"invalid_total":       "The receipt’s total is missing or not a number.",
+	"invalid_quantity":    "The quantity is missing or not a number.",
+	"invalid_reason":      "The reason for moving stock is not a known one.",
+	wire.CodeUnknownKind:  "Their kind of record is not declared. They go by themselves once an admin has declared it.",
+	"invalid_record":      "A field breaks the schema of their kind. The device’s sync page names it.",
+	"damaged_row":         "Damaged in the device’s storage.",
 }
 
 func stuckWords(code string) string {

@@ -7,7 +7,6 @@ import (
 
 	"github.com/counterfoil/counterfoil/shared/meter/period"
 	"github.com/counterfoil/counterfoil/shared/request/apierr"
-	"github.com/counterfoil/counterfoil/shared/request/decode"
 	"github.com/counterfoil/counterfoil/shared/request/paging"
 	"github.com/counterfoil/counterfoil/shared/store"
 	"github.com/counterfoil/counterfoil/shared/wire"
@@ -55,7 +54,7 @@ func (v *visit) seq(name string) (int, error) {
 
 func (v *visit) run() (store.Run, error) {
 	run := store.Run{Account: v.who.Account, ID: v.typed("id")}
-	if !decode.ValidRunID(run.ID) {
+	if !wire.ValidRunID(run.ID) {
 		return run, apierr.NotFound("there is no run %.200q: an id is 1 to 128 letters, digits, dots, colons, hyphens and underscores", run.ID)
 	}
 	return run, nil

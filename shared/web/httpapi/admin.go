@@ -5,9 +5,9 @@ import (
 	"net/http"
 
 	"github.com/counterfoil/counterfoil/shared/request/apierr"
-	"github.com/counterfoil/counterfoil/shared/request/decode"
 	"github.com/counterfoil/counterfoil/shared/runs/review"
 	"github.com/counterfoil/counterfoil/shared/runs/summary"
+	"github.com/counterfoil/counterfoil/shared/wire"
 )
 
 func (c *call) reviews() review.Service { return review.Service{Deps: c.Deps} }
@@ -38,7 +38,7 @@ func (c *call) decideFlag() (reply, error) {
 		return reply{}, err
 	}
 	req := review.Request{Account: who.Account, RunID: fields[1], Rule: summary.Rule(fields[2]), Decision: review.State(fields[3]), Note: fields[4]}
-	if !decode.ValidRunID(req.RunID) {
+	if !wire.ValidRunID(req.RunID) {
 		return reply{}, apierr.BadRequest("runId %.200q is not a run's id", req.RunID)
 	}
 	return okIf(c.reviews().Decide(c.ctx(), req, who.Name()))

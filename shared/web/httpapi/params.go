@@ -79,7 +79,7 @@ func (c *call) wantsArrivals() (bool, error) {
 
 func (c *call) run() (store.Run, error) {
 	run := store.Run{Account: c.who.Account, ID: c.r.PathValue("runId")}
-	if !decode.ValidRunID(run.ID) {
+	if !wire.ValidRunID(run.ID) {
 		return run, apierr.NotFound("there is no run %.200q: an id is 1 to 128 of A-Z a-z 0-9 . _ : -", run.ID)
 	}
 	return run, nil
