@@ -2,7 +2,6 @@ package meter
 
 import (
 	"crypto/sha256"
-	"fmt"
 	"slices"
 	"strconv"
 
@@ -95,41 +94,31 @@ type place struct {
 	row  Row
 	item rawjson.Value
 	n    int // The item's position.
-	// fields has the row's values that have been looked up, since each item would search a long row again.
-	fields map[*reader]rawjson.Value
+	// What the row's own values came to, since each item would otherwise search and read a long row again.
+	groups   map[*reader]tally.Group
+	measures map[*reader]measured
 }
 
 func (p *place) get(r *reader) rawjson.Value {
 	value, names := p.item, r.names
 	if !r.inItem {
-		if known, ok := p.fields[r]; ok {
-			return known
-		}
 		value, names = p.row.field(names[0]), names[1:]
 	}
 	for _, name := range names {
 		value = value.Get(name)
 	}
-	if len(value) > maxValueBytes && !value.IsArray() {
-		value = shortened(value)
-	}
-	if p.fields != nil && !r.inItem {
-		p.fields[r] = value
-	}
 	return value
 }
 
-// maxValueBytes bounds the work on one value, which each item of a list may repeat.
-const maxValueBytes = 4 * tally.MaxGroupBytes
-
-// shortened stands for a long value. It is too long for a group too, is no number, and differs as they do.
-func shortened(value rawjson.Value) rawjson.Value {
-	if value.IsObject() {
-		return nil
+// read returns what convert makes of a path's value. known remembers that for the row's own values, unless it is nil.
+func read[T any](p *place, r *reader, known map[*reader]T, convert func(rawjson.Value, Type) T) T {
+	result, isKnown := known[r]
+	if !isKnown {
+		if result = convert(p.get(r), r.as); known != nil && !r.inItem {
+			known[r] = result
+		}
 	}
-	text, _ := asText(value, 0)
-	sum := sha256.Sum256([]byte(text))
-	return quoted(fmt.Sprintf("%0*x.", tally.MaxGroupBytes, sum[:]) + ".")
+	return result
 }
 
 // Count adds to a tally what one row adds to the meter.
@@ -149,7 +138,7 @@ func (m *Meter) Count(row Row, into tally.Tally) {
 
 func (m *Meter) countItems(p *place, span tally.Span, millis int64, into tally.Tally) {
 	list := p.get(&m.each)
-	p.fields = map[*reader]rawjson.Value{}
+	p.groups, p.measures = map[*reader]tally.Group{}, map[*reader]measured{}
 	own, room := tally.Tally{}, maxRowBytes
 	for p.item = range list.Elements() {
 		if p.n++; !m.matches(p) {
@@ -177,7 +166,7 @@ func (m *Meter) countItems(p *place, span tally.Span, millis int64, into tally.T
 func (m *Meter) matches(p *place) bool {
 	for i := range m.where {
 		c := &m.where[i]
-		if unknown := c.inPayload && p.row.lacksPayload(); !unknown && !slices.Contains(c.accepts, asGroup(p.get(&c.reader), c.as)) {
+		if unknown := c.inPayload && p.row.lacksPayload(); !unknown && !slices.Contains(c.accepts, read(p, &c.reader, p.groups, asGroup)) {
 			return false
 		}
 	}
@@ -186,10 +175,11 @@ func (m *Meter) matches(p *place) bool {
 
 func (m *Meter) group(p *place) (group tally.Group) {
 	for i := range m.by {
-		group += asGroup(p.get(&m.by[i]), m.by[i].as)
-	}
-	if len(group) > tally.MaxGroupBytes {
-		return tally.Overflow
+		value := read(p, &m.by[i], p.groups, asGroup)
+		if len(group)+len(value) > tally.MaxGroupBytes {
+			return tally.Overflow
+		}
+		group += value
 	}
 	return group
 }
@@ -209,15 +199,13 @@ func (m *Meter) measure(p *place, millis int64) measured {
 	case Count:
 		return measured{usable: true}
 	case Unique:
-		text, ok := asText(p.get(&m.value), m.value.as)
-		hash := sha256.Sum256([]byte(text)) // The text itself would outlive an erasure.
-		return measured{usable: ok, detail: string(hash[:12])}
+		return read(p, &m.value, p.measures, asUnique)
 	}
-	value, ok := amount.Parse(p.get(&m.value))
+	number := read(p, &m.value, p.measures, asNumber)
+	value, ok := number.sum, number.usable
 	if ok && m.Times != "" {
-		var factor amount.Amount
-		factor, ok = amount.Parse(p.get(&m.times))
-		value = value.Mul(factor)
+		factor := read(p, &m.times, p.measures, asNumber)
+		value, ok = value.Mul(factor.sum), factor.usable
 	}
 	if !ok || !value.InRange() {
 		return measured{}
@@ -264,6 +252,17 @@ func (m *Meter) add(into tally.Tally, span tally.Span, group tally.Group, v meas
 	for _, key := range m.keys(span, group, v) {
 		into.Add(key, tally.Count{Rows: 1, Sum: v.sum})
 	}
+}
+
+func asNumber(v rawjson.Value, _ Type) measured {
+	number, ok := amount.Parse(v)
+	return measured{usable: ok, sum: number}
+}
+
+func asUnique(v rawjson.Value, as Type) measured {
+	text, ok := asText(v, as)
+	hash := sha256.Sum256([]byte(text)) // The text itself would outlive an erasure.
+	return measured{usable: ok, detail: string(hash[:12])}
 }
 
 func asGroup(v rawjson.Value, as Type) tally.Group {
