@@ -73,8 +73,22 @@ func (p Period) Date(t time.Time) string { return p.Day(t).Format(time.DateOnly)
 
 // Day returns the day on which t falls, as that date's midnight in UTC.
 func (p Period) Day(t time.Time) time.Time {
-	_, offset := t.In(p.Zone).Zone()
-	return t.Add(time.Duration(offset)*time.Second - p.DayStart).UTC().Truncate(24 * time.Hour)
+	return latestShown(t, p.Zone).Add(-p.DayStart).Truncate(24 * time.Hour)
+}
+
+// latestShown returns the latest time that the zone's clocks have shown by t, as if it were in UTC.
+// It stands still while an hour is repeated, so a day that begins within that hour begins once.
+func latestShown(t time.Time, zone *time.Location) time.Time {
+	shown := func(t time.Time) time.Time {
+		_, offset := t.In(zone).Zone()
+		return t.UTC().Add(time.Duration(offset) * time.Second)
+	}
+	if changed, _ := t.In(zone).ZoneBounds(); !changed.IsZero() {
+		if before := shown(changed.Add(-time.Second)); before.After(shown(t)) {
+			return before
+		}
+	}
+	return shown(t)
 }
 
 // First returns the period's first date.
@@ -125,9 +139,7 @@ func DayStart(utcMidnight time.Time, zone *time.Location) time.Time {
 	const day = 24 * 60 * 60 // In seconds. No zone is this far from UTC.
 	earliest := utcMidnight.Unix() - day
 	seconds := sort.Search(2*day, func(i int) bool {
-		instant := earliest + int64(i)
-		_, offset := time.Unix(instant, 0).In(zone).Zone()
-		return instant+int64(offset) >= utcMidnight.Unix()
+		return !latestShown(time.Unix(earliest+int64(i), 0), zone).Before(utcMidnight)
 	})
 	return time.Unix(earliest+int64(seconds), 0).UTC()
 }

@@ -39,3 +39,17 @@ func TestARefusalNamesTheParameter(t *testing.T) {
 		}
 	}
 }
+
+func TestADayThatBeginsInARepeatedHourBeginsOnce(t *testing.T) {
+	for _, c := range [][4]string{{"Europe/Paris", "2026-10-25", "02:30", "2026-10-25T00:30:00Z"}, {"America/New_York", "2026-11-01", "01:15", "2026-11-01T05:15:00Z"}} {
+		p, err := period.ParseShifted(c[1], c[1], c[0], c[2])
+		if start := p.Start.Format(time.RFC3339); err != nil || start != c[3] {
+			t.Errorf("%q starts at %s: %v", c, start, err)
+		}
+		for at := p.Start.Add(-3 * time.Hour); at.Before(p.End.Add(time.Hour)); at = at.Add(15 * time.Minute) {
+			if p.Holds(at) != (p.Date(at) == c[1]) {
+				t.Errorf("in %q, %v is dated %s", c, at, p.Date(at))
+			}
+		}
+	}
+}
