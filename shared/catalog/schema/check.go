@@ -17,8 +17,8 @@ const (
 	baseSteps    = 200_000
 	stepsPerByte = 20
 	bytesPerStep = 16
-	// stepsPerNumberRule is for exact arithmetic on the longest numbers.
-	stepsPerNumberRule = 50
+	// bitsPerStep is for exact arithmetic on long numbers.
+	bitsPerStep = 26
 )
 
 // failure is a rule that a value breaks.
@@ -153,7 +153,10 @@ func (c *checker) checkNumber(n *node, number rawjson.Value) *failure {
 	}
 	value := exactly(number)
 	for _, r := range n.numberRules {
-		if c.stepsLeft -= 1 + stepsPerNumberRule*(len(number)+len(r.value))/maxNumberChars; value == nil || !r.allows(value) {
+		if value == nil {
+			return &failure{rule: r.rule}
+		}
+		if c.stepsLeft -= 1 + (bits(value)+bits(r.n))/bitsPerStep; !r.allows(value) {
 			return &failure{rule: r.rule}
 		}
 	}

@@ -78,9 +78,9 @@ func (s *Schema) Fields() (fields []Field) {
 	if s == nil {
 		return nil
 	}
-	for _, n := range s.root.always() {
+	for _, n := range always(s.root) {
 		for _, name := range n.propertyOrder {
-			t := simpleType(n.properties[name].always())
+			t := simpleType(always(n.properties[name]))
 			if t == "" || isKey(name) || slices.ContainsFunc(fields, func(f Field) bool { return f.Name == name }) {
 				continue
 			}
@@ -99,29 +99,26 @@ func isKey(name string) bool { return name == "local_id" || name == "occurred_at
 
 // TypeAt returns what the schema asks of the value at a path, looking into the items of any list on the way.
 func (s *Schema) TypeAt(path meter.Path) meter.Type {
-	at := s.root.always()
+	at := always(s.root)
 	for _, name := range path.Names() {
-		var inner []*node
+		var properties, items []*node
 		for _, n := range at {
-			for _, property := range n.properties[name].always() {
-				inner = append(append(inner, property), property.items.always()...)
-			}
+			properties = append(properties, n.properties[name])
 		}
-		at = slices.DeleteFunc(inner, func(n *node) bool { return slices.Contains(n.types, array) })
+		for _, property := range always(properties...) {
+			items = append(items, property.items)
+		}
+		at = slices.DeleteFunc(always(append(properties, items...)...), func(n *node) bool { return slices.Contains(n.types, array) })
 	}
 	return map[Type]meter.Type{Number: meter.Number, Integer: meter.Number, Boolean: meter.Boolean}[simpleType(at)]
 }
 
-// always returns a node, and all that apply wherever it does.
-func (n *node) always() (all []*node) {
-	if n != nil {
-		all = append(all, n)
-	}
-	for i := 0; i < len(all); i++ {
-		for _, also := range all[i].allOf {
-			if !slices.Contains(all, also) {
-				all = append(all, also)
-			}
+// always returns some nodes and all that apply wherever they do, each once. It leaves out nil.
+func always(nodes ...*node) (all []*node) {
+	seen := map[*node]bool{nil: true}
+	for queue := slices.Clone(nodes); len(queue) > 0; queue = queue[1:] {
+		if n := queue[0]; !seen[n] {
+			seen[n], all, queue = true, append(all, n), append(queue, n.allOf...)
 		}
 	}
 	return all

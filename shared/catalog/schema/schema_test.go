@@ -97,6 +97,25 @@ func TestWorkThatWouldNeverEndIsCutOff(t *testing.T) {
 	}
 }
 
+func TestANumberCostsStepsByItsSizeAndNotItsSpelling(t *testing.T) {
+	s := compile(t, `{"items":{"allOf":[{"type":"integer"}`+strings.Repeat(`,{"multipleOf":1e-400}`, 20)+`]}}`)
+	if err := s.Check(rawjson.Value(`[1e400]`)); err != nil {
+		t.Error(err)
+	}
+	if err := s.Check(rawjson.Value(`[1` + strings.Repeat(",1e400", 1000) + `]`)); err == nil || !strings.Contains(err.Error(), "too many steps") {
+		t.Errorf("many large numbers give %v", err)
+	}
+}
+
+func TestAPathThroughASchemaThatRepeatsItselfTakesLittleWork(t *testing.T) {
+	s := compile(t, `{"allOf":[{"properties":{"a":{"$ref":"#"}}},{"properties":{"a":{"$ref":"#"},"n":{"type":"number"}}}]}`)
+	var found meter.Type
+	allocations := testing.AllocsPerRun(1, func() { found = s.TypeAt(meter.Path(strings.Repeat("a.", 14) + "n")) })
+	if found != meter.Number || allocations > 1000 {
+		t.Errorf("the type is %v, after %v allocations", found, allocations)
+	}
+}
+
 func TestSimpleFieldsAreListedInOrderThroughReferences(t *testing.T) {
 	s := compile(t, `{"allOf":[{"properties":{"ok":{"type":["boolean","null"]}}}],"$defs":{"n":{"type":"integer"}},"properties":{"local_id":{"type":"string"},`+
 		`"site":{"title":"Site","enum":["a","b"]},"n":{"$ref":"#/$defs/n"},"any":{},"lines":{"type":"array","items":{"properties":{"q":{"$ref":"#/$defs/n"}}}}}}`)

@@ -59,8 +59,8 @@ func isWhole(number rawjson.Value) bool {
 	if _, ok := number.Whole(); ok {
 		return true
 	}
-	n := exactly(number)
-	return n != nil && n.IsInt()
+	shortest := strings.ToLower(number.Shortest())
+	return !strings.Contains(shortest, ".") && !strings.Contains(shortest, "e-")
 }
 
 // exactly returns a JSON number's value, or nil if it is too long, large or small to work with.
@@ -73,6 +73,9 @@ func exactly(number rawjson.Value) *big.Rat {
 	n, _ := new(big.Rat).SetString(string(number))
 	return n
 }
+
+// bits returns how long a number is once its exponent is spelled out.
+func bits(n *big.Rat) int { return n.Num().BitLen() + n.Denom().BitLen() }
 
 func (r numberRule) allows(n *big.Rat) bool {
 	switch r.keyword {
