@@ -6,10 +6,14 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	"github.com/counterfoil/counterfoil/shared/rawjson"
 )
@@ -36,7 +40,7 @@ func readDocument(input io.Reader) (document, error) {
 		return doc, fmt.Errorf("it is over %d bytes, which is the limit", maxBytes)
 	}
 	var root, second yaml.Node
-	decoder := yaml.NewDecoder(bytes.NewReader(text))
+	decoder := yaml.NewDecoder(bytes.NewReader(asYAML(text)))
 	if err := decoder.Decode(&root); errors.Is(err, io.EOF) {
 		return doc, errors.New("it is empty")
 	} else if err != nil {
@@ -46,6 +50,24 @@ func readDocument(input io.Reader) (document, error) {
 		return doc, errors.Join(errors.New("more follows its first document; put everything under one kinds and one meters"), err)
 	}
 	return doc, doc.add(root.Content[0], "", 0)
+}
+
+// jsonString is a string in JSON, and the colon after it if it is a key.
+var jsonString = regexp.MustCompile(`("(?:[^"\\]|\\.)*")(?:(\s*)(:))?`)
+
+// asYAML spells JSON so that the YAML library reads it, with each key on its line. That library
+// refuses \/, surrogate pairs, and a line break before a colon. Any other text is returned as it is.
+func asYAML(text []byte) []byte {
+	plain, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), text)
+	if err != nil || !utf8.Valid(plain) || !json.Valid(plain) {
+		return text
+	}
+	return jsonString.ReplaceAllFunc(plain, func(match []byte) []byte {
+		parts := jsonString.FindSubmatch(match)
+		var content string
+		_ = json.Unmarshal(parts[1], &content) // It is valid.
+		return fmt.Appendf(nil, "%+q%s%s", content, parts[3], parts[2])
+	})
 }
 
 var pointerEscaper = strings.NewReplacer("~", "~0", "/", "~1")
