@@ -186,3 +186,27 @@ func TestAShopOfTwentyThousandProductsIsWithinTheLimits(t *testing.T) {
 	same(w, "the groups", strings.Count(all, `"count":1,`), 20_000)
 	w.lacks(all, "overflow")
 }
+
+func TestAnErasedRunsWorkflowGoesWithTheLastMeterThatReadsIt(t *testing.T) {
+	const byWorkflow = `{"source":"run","aggregate":"count","by":["workflowId"]}`
+	w := newWorld(t)
+	w.declare("meters/first", byWorkflow)
+	w.declare("meters/second", byWorkflow)
+	w.store(event("a", 1, wire.RunStarted, `{"workflowId":"dismissal"}`), event("a", 2, wire.RunFinished, `{}`))
+	w.expect(http.StatusNoContent, admin, "DELETE /v1/runs/a", "")
+	w.expect(http.StatusNoContent, admin, "DELETE /v1/meters/first", "")
+	w.wait(time.Minute)
+	w.soundTask("rebuild")
+	w.meterIs("second", `{"workflowId":"dismissal"} 1 0 "1"`)
+
+	w.expect(http.StatusNoContent, admin, "DELETE /v1/meters/second", "")
+	w.wait(time.Minute)
+	w.lacks(w.storedText(), "dismissal")
+	w.soundTask("check")
+	w.declare("meters/third", byWorkflow)
+	w.wait(time.Minute)
+	for range 2 {
+		w.meterIs("third", `{"workflowId":null} 1 0 "1"`)
+		w.soundTask("rebuild")
+	}
+}

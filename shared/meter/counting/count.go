@@ -130,7 +130,7 @@ func (p pass) clearFigures(ctx context.Context, c *catalog.Catalog, keys []store
 		case shop.IsOldCounter(key), isLedger && owner.OfRecords && c.IsReplaced(catalog.Version(owner.Generation)):
 			dead = append(dead, key)
 		case kept.IsKey(key) && len(c.Retired) > 0:
-			err = kept.Purge(ctx, p.Table, c, key)
+			err = p.purgeKept(ctx, c, key)
 		case key.Partition == last, ofRuns && !slices.Contains(gens.Active(), gen): // A rebuild deletes its own.
 		case isOldCounter:
 			last, err = key.Partition, views.AdoptOldCounters(ctx, p.Deps, gen, account)
@@ -148,4 +148,14 @@ func (p pass) clearFigures(ctx context.Context, c *catalog.Catalog, keys []store
 		return nil
 	}
 	return errors.Join(cmp.Or(p.Each(len(dead), func(i int) error { return p.Table.Delete(ctx, dead[i], store.Any) })...), p.MarkScrubDue(ctx))
+}
+
+// purgeKept removes what only retired meters needed of some payloads.
+func (p pass) purgeKept(ctx context.Context, c *catalog.Catalog, key store.Key) error {
+	return kept.Purge(ctx, p.Table, c, key, func(run store.Run) (*catalog.Catalog, error) {
+		if err := p.Deriver.Derive(ctx, []store.Run{run})[0]; err != nil && !store.Unreadable(err) {
+			return nil, err
+		}
+		return p.Catalog().Current(ctx)
+	})
 }

@@ -45,7 +45,7 @@ type step struct {
 	oldest     time.Time // When the first slot that was folded arrived.
 	mendsSlots bool      // It may write to the log. A check's does not.
 	imports    bool      // Its first slot was imported.
-	moved      bool      // It folded something.
+	moved      bool      // It has something to write.
 	more       bool      // It stopped at a bound, not at the end of the log.
 	err        error     // What stopped it. All that was folded before that is good.
 }
@@ -87,11 +87,11 @@ func (d *Deriver) next(ctx context.Context, c *catalog.Catalog, run views.Run, l
 		})
 		s.more = s.more || s.err == nil && dueReplay(c, s.run.Record) != nil
 	}
+	if s.run.Workflow != nil && !c.KeepsWorkflow(s.run.Anonymous) {
+		s.run.Workflow, s.moved = nil, true
+	}
 	if !s.moved {
 		return s
-	}
-	if !c.KeepsWorkflow(s.run.Anonymous) {
-		s.run.Workflow = nil
 	}
 	s.counts.AddAll(runCounts(c, s.run))
 	s.counts.Subtract(before)

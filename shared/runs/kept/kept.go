@@ -167,18 +167,29 @@ func (it item) anonymous(c *catalog.Catalog) item {
 	return it
 }
 
-// Purge takes the counts of changed and deleted meters out of one item.
-func Purge(ctx context.Context, table store.Table, c *catalog.Catalog, key store.Key) error {
+// Purge takes out of one item what only changed and deleted meters needed. Before it takes a workflow it calls
+// derive, which returns the catalog that it went by: a summary must not keep one that a rebuild would not find.
+func Purge(ctx context.Context, table store.Table, c *catalog.Catalog, key store.Key, derive func(store.Run) (*catalog.Catalog, error)) error {
 	it, rev, err := format.Get(ctx, table, key)
+	isSpare := func(p part) bool { return p.Workflow != "" && !c.KeepsWorkflow(it.Anonymous) }
+	if names := store.Split(key.Partition); err == nil && len(names) == 3 && slices.ContainsFunc(it.Parts, isSpare) {
+		c, err = derive(store.Run{Account: names[1], ID: names[2]})
+	}
+	if err != nil {
+		return err
+	}
 	changed := false
 	for i, p := range it.Parts {
 		entries, _ := tally.Decode(p.Tally) // What cannot be read stays, and is reported by a rebuild.
 		if left := slices.DeleteFunc(entries, func(e tally.Entry) bool { return c.IsRetired(e.Key.Meter()) }); len(left) < len(entries) {
 			it.Parts[i].Tally, changed = tally.Encode(left), true
 		}
+		if isSpare(p) {
+			it.Parts[i].Workflow, changed = "", true
+		}
 	}
-	if err != nil || !changed {
-		return err
+	if !changed {
+		return nil
 	}
 	return format.Put(ctx, table, key, it, rev)
 }
