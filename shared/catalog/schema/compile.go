@@ -154,10 +154,10 @@ func (n *node) loops(done map[*node]bool) bool {
 	return found
 }
 
-// wrongValue says what a keyword's value must be. node adds where it is.
-type wrongValue string
+// valueError says what a keyword's value must be. node adds where it is.
+type valueError string
 
-func (w wrongValue) Error() string { return string(w) }
+func (w valueError) Error() string { return string(w) }
 
 var pointerEscaper = strings.NewReplacer("~", "~0", "/", "~1")
 
@@ -173,7 +173,7 @@ func (c *compiler) node(text rawjson.Value, at string) (*node, error) {
 	for key, value := range text.Members() {
 		r := rule{string(key.Unquoted()), value}
 		err := c.keyword(n, r)
-		if wrong, ok := errors.AsType[wrongValue](err); ok {
+		if wrong, ok := errors.AsType[valueError](err); ok {
 			err = errorAt(at+"/"+r.keyword, "the value must be %s", string(wrong))
 		}
 		if errors.Is(err, errUnknown) {
@@ -226,7 +226,7 @@ func (c *compiler) keyword(n *node, r rule) (err error) {
 
 func expect(ok bool, what string) error {
 	if !ok {
-		return wrongValue(what)
+		return valueError(what)
 	}
 	return nil
 }
@@ -296,11 +296,11 @@ func (c *compiler) pattern(r rule, expression string) (*pattern, error) {
 	}
 	parsed, err := syntax.Parse(expression, syntax.Perl)
 	if err != nil {
-		return nil, wrongValue(fmt.Sprintf("a regular expression with no look-around or back-reference (%v)", err))
+		return nil, valueError(fmt.Sprintf("a regular expression with no look-around or back-reference (%v)", err))
 	}
 	program, err := syntax.Compile(parsed.Simplify())
 	if c.patternSize += len(program.Inst); err != nil || c.patternSize > maxPatternSize {
-		return nil, wrongValue("shorter, or repeat less: the schema's regular expressions are too large")
+		return nil, valueError("shorter, or repeat less: the schema's regular expressions are too large")
 	}
 	compiled, err := regexp.Compile(expression)
 	return &pattern{r, compiled, len(program.Inst)}, err
