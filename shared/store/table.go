@@ -87,6 +87,8 @@ type Tx struct {
 	Puts    []Put
 	Adds    []Add
 	Deletes []Key
+	// Sharded means that its writer can choose other items. Meeting another transaction is then ErrStale, and is not tried again.
+	Sharded bool
 }
 
 // Len counts the actions, for MaxTxActions.

@@ -106,9 +106,9 @@ func TestOnlyPassingCancellationsAreTriedAgain(t *testing.T) {
 	}
 }
 
-func TestConflictOverCountersIsNotTriedAgainOnTheSameShard(t *testing.T) {
+func TestConflictOverAShardIsNotTriedAgainOnTheSameShard(t *testing.T) {
 	table, s := scripted(cancelled+`{"Code":"TransactionConflict"}]}`, `{}`)
-	err := table.Transact(t.Context(), store.Tx{Puts: onlyA.Puts, Adds: []store.Add{{Key: keyB, Counts: store.Counts{"n": 1}}}})
+	err := table.Transact(t.Context(), store.Tx{Sharded: true, Puts: onlyA.Puts, Adds: []store.Add{{Key: keyB, Counts: store.Counts{"n": 1}}}})
 	if !errors.Is(err, store.ErrStale) || len(s.requests) != 1 {
 		t.Errorf("got %v after %d requests, want ErrStale after one", err, len(s.requests))
 	}

@@ -99,9 +99,9 @@ func (t *Table) Transact(ctx context.Context, tx store.Tx) error {
 		// The SDK gives each call a request token and keeps it through its own
 		// retries, so a lost reply does not add the counts twice.
 		_, err := t.client.TransactWriteItems(ctx, &dynamodb.TransactWriteItemsInput{TransactItems: actions})
-		// DynamoDB bills a transaction that loses a conflict. Counters are sharded,
+		// DynamoDB bills a transaction that loses a conflict. Ledgers are sharded,
 		// so their writer is told at once, and tries another shard.
-		if cancelledFor(err, "ConditionalCheckFailed") || len(tx.Adds) > 0 && cancelledFor(err, "TransactionConflict") {
+		if cancelledFor(err, "ConditionalCheckFailed") || tx.Sharded && cancelledFor(err, "TransactionConflict") {
 			return store.ErrStale
 		}
 		return err

@@ -79,6 +79,7 @@ type Change struct {
 
 // Post adds to tx the writes that make a change, on condition that the head is as it was read.
 func (h Head) Post(tx *store.Tx, change Change) {
+	tx.Sharded = true
 	sum := make(tally.Tally, len(h.entries)+len(change.Tally))
 	sum.AddEntries(h.entries)
 	sum.AddAll(change.Tally)
