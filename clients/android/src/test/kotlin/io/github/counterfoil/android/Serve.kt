@@ -37,8 +37,12 @@ object Serve {
     }
 
     fun declare(kind: String) {
-        val request = Request.Builder().url("$url/v1/kinds/$kind").header("Authorization", "Bearer ${token("office", "admin")}")
-        http.newCall(request.put("{}".toRequestBody()).build()).execute().use { check(it.code == 204) { it.body!!.string() } }
+        call("PUT", "kinds/$kind", token("office", "admin"), "{}")
+    }
+
+    fun call(method: String, path: String, token: String, body: String): String {
+        val request = Request.Builder().url("$url/v1/$path").header("Authorization", "Bearer $token").method(method, body.toRequestBody())
+        return http.newCall(request.build()).execute().use { reply -> reply.body!!.string().also { check(reply.isSuccessful) { it } } }
     }
 
     private fun start(vararg args: String) = ProcessBuilder(System.getProperty("counterfoil.command"), *args, "--data", folder.path)

@@ -24,6 +24,7 @@ import okhttp3.RequestBody
 import okio.Buffer
 import okio.BufferedSink
 import okio.ByteString
+import okio.ByteString.Companion.encodeUtf8
 import okio.GzipSink
 import okio.buffer
 import java.io.EOFException
@@ -67,6 +68,11 @@ internal class Connection(url: String, options: UploaderOptions, private val tok
         }
     }
 
+    /** Posts a little JSON that carries no rows. */
+    suspend fun postPlain(path: String, json: String): Reply = send {
+        Request.Builder().url(address + path).post(SentOnce(json.encodeUtf8()))
+    }
+
     /** Makes a request, and once more if a 401 brings a fresh token. It throws only if it is cancelled. */
     private suspend fun send(request: () -> Request.Builder): Reply {
         val token = token(null).getOrElse { return noToken(it) }
@@ -81,7 +87,7 @@ internal class Connection(url: String, options: UploaderOptions, private val tok
     private suspend fun sendWith(token: String, builder: Request.Builder): Reply {
         val bare = bareToken(token)
         if (bare.any { it !in ' '..'~' }) return Reply(Status.NO_REPLY, error = "the token has a character that no header can carry")
-        val request = builder.header("Authorization", "Bearer $bare").build()
+        val request = builder.apply { if (bare != "") header("Authorization", "Bearer $bare") }.build()
         return call(request) ?: call(request) ?: Reply(Status.NO_REPLY, error = "the connection was cut")
     }
 

@@ -49,6 +49,7 @@ private val WORDS = mapOf(
     "damaged_data" to Words("The server cannot read some of its own data.", TELL_OPERATOR),
     "unauthorized" to Words("The server did not accept this device's sign-in.", "Sign in again."),
     "forbidden" to Words("This sign-in is not allowed to send this.", TELL_OPERATOR),
+    "blocked" to Words("This device is blocked.", "Ask the owner to lift the block."),
     "not_found" to Words("The server does not know the address that this was sent to.", "Check the server's address."),
     "conflict" to Words(
         "The server holds something different under the same number.",
