@@ -20,6 +20,8 @@ type Service struct {
 	deps.Deps
 	// Signer is nil where only an issuer is trusted, so that pairing is off.
 	Signer auth.Signer
+	// Renewer, if set, signs renewals in its place.
+	Renewer auth.Signer
 	// Cache is shared by all that one process does. Without one, blocks are read for each request.
 	Cache *Cache
 }

@@ -123,15 +123,22 @@ func (s Service) Pair(ctx context.Context, req wire.PairRequest) (wire.Paired, e
 		return wire.Paired{}, err
 	}
 	s.Log.InfoContext(ctx, "device paired", "account", holder.Account, "branch", holder.Branch, "sub", holder.Subject)
-	return s.Renew(ctx, holder)
+	return s.issue(ctx, s.Signer, holder)
 }
 
 // Renew gives a paired device a fresh token, signed with the newest secret.
 func (s Service) Renew(ctx context.Context, holder auth.Principal) (wire.Paired, error) {
-	if s.Signer == nil {
+	if s.Renewer != nil {
+		return s.issue(ctx, s.Renewer, holder)
+	}
+	return s.issue(ctx, s.Signer, holder)
+}
+
+func (s Service) issue(ctx context.Context, sign auth.Signer, holder auth.Principal) (wire.Paired, error) {
+	if sign == nil {
 		return wire.Paired{}, ErrPairingOff
 	}
-	token, err := s.Signer(ctx, holder, s.Now().Add(TokenLife))
+	token, err := sign(ctx, holder, s.Now().Add(TokenLife))
 	return wire.Paired{Token: token, Account: holder.Account, Branch: holder.Branch, Subject: holder.Subject}, err
 }
 

@@ -35,6 +35,7 @@ type Config struct {
 	Waker    store.Waker     // For uploads.
 	Verifier auth.Verifier   // For every route.
 	Signer   auth.Signer     // For paired devices. Without one, pairing is off.
+	Renewer  auth.Signer     // Optional: a cheaper Signer for renewals.
 	Provider access.Provider // For signing in to the console. It may be nil.
 	Origins  origins.Set     // Those whose pages may call the API. It may be nil.
 	// Bodies bounds the request bodies in memory. A Lambda takes one request at a time, and leaves it nil.
@@ -79,7 +80,7 @@ func (c Config) deps() deps.Deps {
 func (c Config) api() httpapi.API {
 	d := c.deps()
 	return httpapi.API{
-		Deps: d, Verifier: c.Verifier, Access: access.Service{Deps: d, Signer: c.Signer, Cache: access.NewCache(c.BlocksLife)},
+		Deps: d, Verifier: c.Verifier, Access: access.Service{Deps: d, Signer: c.Signer, Renewer: c.Renewer, Cache: access.NewCache(c.BlocksLife)},
 		Waker: c.Waker, Origins: c.Origins, Bodies: c.Bodies, Replies: c.Replies, CanStore: c.CanStore, Eraser: Janitor(c).Eraser,
 	}
 }

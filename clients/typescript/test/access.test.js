@@ -76,7 +76,8 @@ function testAccess(browser) {
 
     await office.click(".lift");
     await sees(office, "h2", "Nothing is blocked");
-    await front.till.click("[name=retry]");
+    // Its own next probe may have come first, and taken the button away.
+    await front.till.evaluate(() => document.querySelector("[name=retry]")?.click());
     await sees(front.till, "#badge", "Nothing waiting");
     assert.deepEqual(await totals(), ["1.00", "2.00", "3.00", "40.00"]);
   });

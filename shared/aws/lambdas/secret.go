@@ -31,7 +31,7 @@ func (e Env) tokens(cfg *service.Config) error {
 		return err
 	}
 	cfg.Signer = trusted.Signer()
-	cfg.Verifier, err = auth.New(trusted)
+	cfg.Verifier, cfg.Renewer, err = auth.NewWithRenewer(trusted)
 	return err
 }
 

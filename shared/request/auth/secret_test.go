@@ -186,3 +186,27 @@ func TestOwnerTagNeverChanges(t *testing.T) {
 		t.Fatal(got)
 	}
 }
+
+func TestARenewalCostsNoFetchAndAPairingTakesTheNewestSecret(t *testing.T) {
+	held, fetches := []string{secret}, 0
+	cfg := auth.Config{FetchSecrets: func(context.Context) ([]string, error) {
+		fetches++
+		return held, nil
+	}}
+	verifier, renew, err := auth.NewWithRenewer(cfg)
+	if err != nil {
+		t.Fatal(err)
+	}
+	till := auth.Principal{Subject: "till", Account: "acme", Role: auth.Device, Paired: true}
+	signAndVerify := func(sign auth.Signer, wantFetches int) {
+		t.Helper()
+		token, signErr := sign(t.Context(), till, time.Now().Add(time.Hour))
+		if who, err := verifier.Verify(t.Context(), token); signErr != nil || err != nil || who != till || fetches != wantFetches {
+			t.Errorf("%+v after %d fetches, want %d: %v, %v", who, fetches, wantFetches, signErr, err)
+		}
+	}
+	signAndVerify(renew, 1)
+	signAndVerify(renew, 1)
+	held = []string{secret + "rotated"}
+	signAndVerify(cfg.Signer(), 3)
+}

@@ -26,18 +26,29 @@ type verifier struct {
 // New returns the Verifier for a Config. It makes no network call: keys are
 // fetched when a token first needs them.
 func New(cfg Config) (Verifier, error) {
+	v, _, err := NewWithRenewer(cfg)
+	return v, err
+}
+
+// NewWithRenewer also returns a Signer that shares the Verifier's fetched secrets, so that a
+// renewal costs no fetch. The token that it replaces was checked by the same secrets.
+func NewWithRenewer(cfg Config) (Verifier, Signer, error) {
 	cfg, err := cfg.complete()
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	v := &verifier{Config: cfg}
 	if cfg.FetchSecrets != nil {
 		v.secrets = newKeyCache(cfg.Now, v.fetchSecrets)
+		cfg.FetchSecrets = func(ctx context.Context) ([]string, error) {
+			newest, err := v.secrets.find(ctx, func(string) bool { return true })
+			return []string{newest}, err
+		}
 	}
 	if cfg.Issuer.Name != "" {
 		v.keys = newKeyCache(cfg.Now, cfg.Issuer.fetchKeys)
 	}
-	return v, nil
+	return v, cfg.Signer(), nil
 }
 
 func (v *verifier) fetchSecrets(ctx context.Context) ([]string, error) {
