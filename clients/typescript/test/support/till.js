@@ -124,6 +124,8 @@ export function testTheTill(browser) {
     await early.evaluate(() => void (document.querySelector("#account").open = true));
     await press(early, "#sign-out");
     await shows(early, "#who", /Sign in to ring up/);
+    // That text is in the page before its script has run.
+    await early.evaluate(() => document.readyState === "complete" || new Promise((resolve) => addEventListener("load", () => resolve())));
     assert.equal(await early.evaluate(() => document.querySelector("[name=url]").value), service.url);
   });
 
