@@ -27,28 +27,28 @@ func TestCallsAndUnitsArePinned(t *testing.T) {
 	}{
 		{
 			"one batch of 50-event runs", runs(4, 50, 200),
-			"9 calls, 3 trips, 16 writes, 4 reads", "11 calls, 8 trips, 15 writes, 12 reads",
-			"16 calls, 16 trips, 0 writes, 16 reads", "29 calls, 29 trips, 20 writes, 17 reads",
+			"10 calls, 3 trips, 16 writes, 5 reads", "11 calls, 7 trips, 15 writes, 12 reads",
+			"16 calls, 16 trips, 0 writes, 16 reads", "33 calls, 32 trips, 20 writes, 21 reads",
 		},
 		{
 			"its replay", replay,
-			"5 calls, 2 trips, 0 writes, 4 reads", "7 calls, 4 trips, 0 writes, 10 reads",
+			"6 calls, 2 trips, 0 writes, 5 reads", "7 calls, 3 trips, 0 writes, 10 reads",
 			"0 calls, 0 trips, 0 writes, 0 reads", "0 calls, 0 trips, 0 writes, 0 reads",
 		},
 		{
 			"one batch of short runs", runs(25, 8, 200),
-			"53 calls, 3 trips, 50 writes, 25 reads", "41 calls, 19 trips, 82 writes, 59 reads",
-			"56 calls, 56 trips, 0 writes, 78 reads", "177 calls, 99 trips, 75 writes, 102 reads",
+			"54 calls, 3 trips, 50 writes, 26 reads", "41 calls, 18 trips, 82 writes, 59 reads",
+			"56 calls, 56 trips, 0 writes, 78 reads", "202 calls, 112 trips, 75 writes, 127 reads",
 		},
 		{
 			"one event a request", runs(1, 50, 1),
-			"194 calls, 194 trips, 103 writes, 91 reads", "72 calls, 72 trips, 54 writes, 58 reads",
-			"4 calls, 4 trips, 0 writes, 5 reads", "57 calls, 57 trips, 150 writes, 8.5 reads",
+			"195 calls, 194 trips, 103 writes, 92 reads", "72 calls, 67 trips, 54 writes, 58 reads",
+			"4 calls, 4 trips, 0 writes, 5 reads", "58 calls, 57 trips, 150 writes, 9.5 reads",
 		},
 		{
 			"a long run", runs(1, 10_000, 200),
-			"199 calls, 199 trips, 492 writes, 941 reads", "72 calls, 72 trips, 82 writes, 145 reads",
-			"4 calls, 4 trips, 0 writes, 5 reads", "63 calls, 63 trips, 500 writes, 134.5 reads",
+			"200 calls, 199 trips, 492 writes, 942 reads", "72 calls, 67 trips, 82 writes, 145 reads",
+			"4 calls, 4 trips, 0 writes, 5 reads", "65 calls, 64 trips, 500 writes, 136.5 reads",
 		},
 	} {
 		bill := Measure(t, design.Counterfoil, c.workload)

@@ -19,12 +19,12 @@ func TestEachDevicesWholeBillIsPinned(t *testing.T) {
 		counts   string
 		mostOfB  float64
 	}{
-		{online, 36, "413 calls, 413 trips, 264 writes, 320 reads", 0.35},
-		{online.ConnectingDaily("offline"), 14, "268 calls, 201 trips, 221 writes, 247 reads", 0.25},
-		{Phone(t, "long runs", 5*time.Minute), 92, "1029 calls, 1029 trips, 572 writes, 768 reads", 0.6},
-		{Till(t, "till", workload.NewShop(10*time.Minute, 10).Sales(100)), 110, "321 calls, 321 trips, 712 writes, 212 reads", 1.11}, // These receipts are smaller than real ones, which suits B.,
-		{single, 210, "934 calls, 934 trips, 507 writes, 512 reads", 1},
-		{online.WithMeters("five meters"), 36, "413 calls, 413 trips, 266 writes, 320 reads", 0.5},
+		{online, 36, "442 calls, 385 trips, 264 writes, 349 reads", 0.35},
+		{online.ConnectingDaily("offline"), 14, "275 calls, 194 trips, 221 writes, 254 reads", 0.25},
+		{Phone(t, "long runs", 5*time.Minute), 92, "1113 calls, 945 trips, 572 writes, 852 reads", 0.6},
+		{Till(t, "till", workload.NewShop(10*time.Minute, 10).Sales(100)), 110, "321 calls, 321 trips, 712 writes, 212 reads", 1.13}, // Unlike real receipts, none of these finds the catalog or the blocks cached.,
+		{single, 210, "947 calls, 929 trips, 507 writes, 525 reads", 1},
+		{online.WithMeters("five meters"), 36, "442 calls, 385 trips, 266 writes, 349 reads", 0.5},
 	} {
 		w := MeasureWeek(t, c.habits)
 		if got := counts(w.Ours.Total()); w.Requests != c.requests || got != c.counts {

@@ -161,6 +161,11 @@ func (c *Catalog) IsPartial(id tally.MeterID) bool {
 	return c.Upgrading && firstVersion.Covers(id) || !max(c.Counted, firstVersion).Covers(id)
 }
 
+// HasFinalAnswers reports whether a declared meter goes by arrival, so that its periods become final.
+func (c *Catalog) HasFinalAnswers() bool {
+	return slices.ContainsFunc(c.Meters, func(m *meter.Meter) bool { return m.Time == meter.Received })
+}
+
 // Generations lists the generations of the records' figures that writers post to.
 func (c *Catalog) Generations() []Version {
 	if c.Building == 0 {

@@ -88,6 +88,10 @@ func (p pass) rebuild(ctx context.Context) error {
 
 // build derives the runs that items belong to into the generation being built.
 func (p pass) build(ctx context.Context, gens views.Generations, items []store.Item) error {
+	c, err := p.Catalog().Recent(ctx, 0)
+	if err != nil {
+		return err
+	}
 	runs := runlog.RunsWithSlots(store.Keys(items))
 	for i, err := range p.Deriver.Build(ctx, gens, runs) {
 		if err == nil {
@@ -95,7 +99,9 @@ func (p pass) build(ctx context.Context, gens views.Generations, items []store.I
 			continue
 		}
 		// A newer version's run stops the rebuild: finishing would delete that version's summaries.
-		if errors.Is(err, store.ErrDamaged) {
+		if errors.Is(err, store.ErrDamaged) && c.HasFinalAnswers() {
+			err = fmt.Errorf("%v must be put back or erased first, since leaving it out of a meter would change a final answer: %w", runs[i], err)
+		} else if errors.Is(err, store.ErrDamaged) {
 			p.RunProblem(ctx, runs[i], fmt.Errorf("not rebuilt, so its summary and usage stay as they were: %w", err))
 			if err = p.Deriver.CarryOver(ctx, gens, runs[i]); store.Unreadable(err) {
 				p.RunProblem(ctx, runs[i], err)

@@ -8,6 +8,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/counterfoil/counterfoil/shared/service"
+	"github.com/counterfoil/counterfoil/shared/service/upkeep"
 	"github.com/counterfoil/counterfoil/shared/wire"
 )
 
@@ -209,4 +211,20 @@ func TestAnErasedRunsWorkflowGoesWithTheLastMeterThatReadsIt(t *testing.T) {
 		w.meterIs("third", `{"workflowId":null} 1 0 "1"`)
 		w.soundTask("rebuild")
 	}
+}
+
+func TestARebuildWaitsRatherThanTakeADamagedRunOffABill(t *testing.T) {
+	w := newWorld(t)
+	w.declare("meters/tokens", tokensMeter)
+	w.store(usedTokens("a", 1, `"small"`, "10"))
+	w.wait(31 * day)
+	w.must(w.archive.Delete(w.Context(), w.objects()[0]))
+	_, err := service.Janitor(w.Config).Run(w.Context(), upkeep.Task{Task: "rebuild"})
+	w.has(fmt.Sprint(err), "put back or erased")
+	w.meterIs("tokens", `{"payload.model":"small"} 1 0 "10"`)
+
+	w.expect(http.StatusServiceUnavailable, admin, "DELETE /v1/runs/a", "") // The rebuild's summary can move only once the payloads have gone.
+	w.expect(http.StatusNoContent, admin, "DELETE /v1/runs/a", "")
+	w.soundTask("rebuild")
+	w.meterIs("tokens", `{"payload.model":"small"} 1 0 "10"`)
 }

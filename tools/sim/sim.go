@@ -167,6 +167,7 @@ func (w *world) calm() {
 	w.logf("the faults are over")
 	for w.operator.restoring > 0 && w.elapsed < storm+drainWithin && w.sleep(time.Minute) {
 	}
+	w.operator.knowsForms = w.ok(w.cloud.inspector().declareForms()) // In case the schedule was shortened.
 	deadline := w.elapsed + drainWithin
 	for _, d := range w.fleet {
 		for d.undrained() != "" && w.elapsed < deadline && w.sleep(time.Minute) {

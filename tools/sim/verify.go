@@ -108,9 +108,7 @@ func (w *world) cleanRun(gone map[*row]bool) client {
 	clean := &world{schedule: w.schedule}
 	c := newCloud(clean)
 	call := c.inspector()
-	if w.operator.knowsForms {
-		w.ok(call.declareForms())
-	}
+	w.ok(call.declareForms())
 	rows := w.validRows()
 	slices.SortStableFunc(rows, func(a, b *row) int { return cmp.Or(cmp.Compare(a.shelf(), b.shelf()), cmp.Compare(a.seq, b.seq)) })
 	w.ok(call.push(slices.DeleteFunc(slices.Clone(rows), func(r *row) bool { return !gone[r] })))

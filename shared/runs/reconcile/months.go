@@ -4,10 +4,8 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
 	"time"
 
-	"github.com/counterfoil/counterfoil/shared/meter"
 	"github.com/counterfoil/counterfoil/shared/meter/tally"
 	"github.com/counterfoil/counterfoil/shared/notice"
 	"github.com/counterfoil/counterfoil/shared/runs/views"
@@ -35,7 +33,7 @@ func (p pass) closeMonths(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if slices.ContainsFunc(c.Meters, func(m *meter.Meter) bool { return m.Time == meter.Received }) {
+	if c.HasFinalAnswers() {
 		months.Vouched = max(months.Vouched, tally.SpanAt(tally.Quarter, passed).Start().UnixMilli())
 	}
 	var notices []notice.Notice
