@@ -12,7 +12,7 @@ func TestNoFunctionLinksSQLiteParquetOrTestTools(t *testing.T) {
 		t.Fatalf("go list: %v\n%s", err, output)
 	}
 	for path := range strings.FieldsSeq(string(output)) {
-		if strings.Contains(path, "sqlite") || strings.Contains(path, "parquet") || strings.Contains(path, "counterfoil/tools/") || path == "testing" {
+		if strings.Contains(path, "sqlite") || strings.Contains(path, "parquet") || strings.Contains(path, "prometheus") || strings.Contains(path, "counterfoil/tools/") || path == "testing" {
 			t.Errorf("a function links %s", path)
 		}
 	}

@@ -43,6 +43,7 @@ func TestABackupOfARunningServerIsPrivateAndRestoresWhole(t *testing.T) {
 		t.Errorf("the backup is %v, %v", info, err)
 	}
 	s.fails(1, "is in use", "restore", file, "--data", s.dir)
+	s.fails(1, "holds other files", "restore", file, "--data", filepath.Dir(s.dir))
 	s.fails(1, "inside the data folder", "backup", "--data", s.dir, "--out", filepath.Join(s.dir, "archive", "b"))
 	s.stop()
 

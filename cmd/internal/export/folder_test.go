@@ -274,3 +274,15 @@ func TestAFolderOfOtherRowsOrFilesIsRefused(t *testing.T) {
 		}
 	}
 }
+
+func TestAStateOfVersion1IsReadWhole(t *testing.T) {
+	const golden = "testdata/state-v1"
+	dir := t.TempDir()
+	state, err := readState(golden)
+	if err == nil {
+		err = state.save(dir)
+	}
+	if err != nil || !slices.Equal(sumOf(filepath.Join(dir, stateName)), sumOf(filepath.Join(golden, stateName))) {
+		t.Errorf("it was read as %+v, %v", state, err)
+	}
+}

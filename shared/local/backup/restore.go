@@ -76,6 +76,9 @@ func locate(dir datadir.Dir) (target string, old datadir.Dir, err error) {
 	if errors.Is(err, fs.ErrNotExist) {
 		return target, "", embedded.MakeFolder(filepath.Dir(target))
 	}
+	if err == nil {
+		err = datadir.Dir(resolved).CheckReplaceable()
+	}
 	return resolved, datadir.Dir(resolved), err
 }
 

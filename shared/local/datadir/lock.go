@@ -2,6 +2,8 @@ package datadir
 
 import (
 	"fmt"
+	"os"
+	"slices"
 
 	"github.com/counterfoil/counterfoil/shared/local/embedded"
 )
@@ -29,4 +31,15 @@ func (d Dir) Take() (release func() error, err error) {
 		err = fmt.Errorf("%s is in use by `counterfoil serve` or another command; stop that first", d)
 	}
 	return lock.Unlock, err
+}
+
+// CheckReplaceable fails unless the folder is empty, or holds some of a service's
+// files. A mistyped path must not move somebody's other files away.
+func (d Dir) CheckReplaceable() error {
+	entries, err := os.ReadDir(string(d))
+	own := []string{d.TablePath(), d.ArchivePath(), d.secretPath(), d.historyPath(), d.retentionPath(), d.path(inUse + embedded.LockSuffix)}
+	if len(entries) > 0 && !slices.ContainsFunc(entries, func(e os.DirEntry) bool { return slices.Contains(own, d.path(e.Name())) }) {
+		return fmt.Errorf("%s holds other files than a service's; --data must name the data folder itself, or a new one", d)
+	}
+	return err
 }
