@@ -67,6 +67,14 @@ func (d Dir) CarrySecretsFrom(old Dir) error {
 	}
 	if signer := later.signer(); signer == nil || earlier.find(signer.Hash) != nil {
 		later, earlier = earlier, later
+	} else if given := earlier.signer(); given != nil && given.Value == "" && later.find(given.Hash) == nil {
+		// A new server was given a secret that the backup never had. It replaces the backup's, as it would at a start.
+		later, earlier = earlier, later
+		for _, k := range earlier.Secrets {
+			if k.Standing != withdrawn {
+				k.end(replaced)
+			}
+		}
 	}
 	for _, k := range earlier.Secrets {
 		known := later.find(k.Hash)

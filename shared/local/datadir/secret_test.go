@@ -128,6 +128,18 @@ func TestARestoreOverAFreshServerKeepsTheDevicesSecret(t *testing.T) {
 	restored.start(secretC, "").trusts(secretC, fresh.own())
 }
 
+func TestARestoreOverAFreshServerKeepsTheSecretThatItWasGiven(t *testing.T) {
+	for _, given := range []string{"", secretA} {
+		restored, fresh := newServer(t).start(given, ""), newServer(t).start(secretB, secretC)
+		earlier, err := restored.list()
+		restored.must(err)
+		restored.must(restored.dir.CarrySecretsFrom(fresh.dir))
+		restored.refuses(given, "", "earlier secret")
+		restored.start(secretB, secretC).trusts(secretB, secretC)
+		restored.start(secretB, earlier[0]).trusts(secretB, earlier[0])
+	}
+}
+
 func TestAHistoryOfVersion1Holds(t *testing.T) {
 	s := (&server{T: t, dir: "testdata/secrets-v1"}).backUp()
 	s.start("", "").trusts(secretC, secretB)
