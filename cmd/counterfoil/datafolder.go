@@ -95,7 +95,7 @@ func (f *dataFolder) close() error { return cmp.Or(f.table.Close(), f.leave()) }
 
 // withJanitor does one job on the folder of a service that has run.
 func (f *dataFolder) withJanitor(cmd *cobra.Command, job func(*upkeep.Janitor) error) error {
-	if err := f.dir.Check(); err != nil {
+	if err := cmp.Or(f.dir.Check(), f.dir.CheckUser()); err != nil {
 		return err
 	}
 	noticeTypes, err := f.dir.NoticeTypes()

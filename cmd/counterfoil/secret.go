@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -56,7 +57,7 @@ func secretChange(cmd *cobra.Command, done string, change func(datadir.Dir) (dat
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
 	cmd.Args = cobra.NoArgs
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		if err := dir.Check(); err != nil {
+		if err := cmp.Or(dir.Check(), dir.CheckUser()); err != nil {
 			return err
 		}
 		earlier, err := change(dir)

@@ -42,6 +42,9 @@ func (r Restore) Run(ctx context.Context) (done Restored, err error) {
 	}
 	release := func() error { return nil }
 	if old != "" {
+		if err := old.CheckUser(); err != nil {
+			return done, err
+		}
 		if release, err = old.Take(); err != nil {
 			return done, err
 		}
