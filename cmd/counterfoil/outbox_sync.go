@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/counterfoil/counterfoil/outbox"
+	"github.com/counterfoil/counterfoil/shared/wire"
 )
 
 // stuckRowsShown is how many stuck rows a failed sync spells out.
@@ -230,6 +231,8 @@ func describeCounts(c outbox.Counts) string {
 func describeHold(hold outbox.Hold) string {
 	cause := fmt.Sprintf("%s (%s)", printable(hold.Message), printable(hold.Code))
 	switch {
+	case hold.Code == wire.CodeBlocked:
+		return "the service refused the whole upload: " + cause + "; after that, the next sync sends the rows"
 	case hold.Refused:
 		return "the service refused the whole upload: " + cause + "; once the address or the token is mended, the next sync sends the rows"
 	case hold.RetryAfter:

@@ -86,11 +86,13 @@ func describeRestore(dir datadir.Dir, done backup.Restored, now time.Time) strin
 			"What arrived between the backup and then may be lost.\n", wire.FormatTime(now.Add(-devicesKeep)))
 	}
 	text.WriteString("Each does so at its next upload, or within a day. Repeat any `counterfoil send`, import or product list yourself.\n")
+	const repeat = "repeat any erasure, void, block, change to the catalog or rotation made since the backup.\n"
 	if done.Kept == "" {
-		text.WriteString("There was no folder to carry decisions over from: repeat any erasure, void, block, change to the catalog or rotation made since.\n")
+		text.WriteString("There was no folder to carry decisions over from: " + repeat)
 	} else {
 		fmt.Fprintf(&text, "The folder that was there is now %s. Its decisions and secrets were carried over.\n"+
 			"Later erasures do not reach it, so delete it when you no longer need it.\n", printable(string(done.Kept)))
+		text.WriteString("If it is not the folder that was backed up, as on a new server, " + repeat)
 	}
 	return text.String()
 }

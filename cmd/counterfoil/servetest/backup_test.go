@@ -79,6 +79,15 @@ func TestARestoreCarriesOverWhatPeopleDecidedAndTellsDevices(t *testing.T) {
 	s.call(http.StatusUnauthorized, http.MethodGet, "/v1/runs", "")
 }
 
+func TestARestoreOverANewServersFolderSaysWhatMustBeRepeated(t *testing.T) {
+	s := newSite(t).start()
+	file := s.backUp()
+	s.stop()
+	must(t, os.RemoveAll(s.dir))
+	s.start().stop()
+	s.says(s.run("restore", file, "--data", s.dir), "new server", "repeat any erasure, void, block")
+}
+
 func TestACutOrDamagedBackupIsRefusedAndNothingChanges(t *testing.T) {
 	s := newSite(t).start()
 	s.upload(failedRun("r")...)
