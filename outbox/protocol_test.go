@@ -14,7 +14,7 @@ import (
 
 	"github.com/counterfoil/counterfoil/outbox"
 	"github.com/counterfoil/counterfoil/outbox/policy"
-	"github.com/counterfoil/counterfoil/shared/rawjson"
+	"github.com/counterfoil/counterfoil/shared/row/rawjson"
 	"github.com/counterfoil/counterfoil/shared/wire"
 )
 

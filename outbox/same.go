@@ -4,7 +4,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/counterfoil/counterfoil/shared/rawjson"
+	"github.com/counterfoil/counterfoil/shared/row/rawjson"
 )
 
 // matches reports whether a queued body is the same row as e, perhaps spelled as

@@ -12,9 +12,9 @@ import (
 	"github.com/counterfoil/counterfoil/bench/device"
 	"github.com/counterfoil/counterfoil/bench/meter"
 	"github.com/counterfoil/counterfoil/bench/process"
-	"github.com/counterfoil/counterfoil/shared/notice"
 	"github.com/counterfoil/counterfoil/shared/service"
 	"github.com/counterfoil/counterfoil/shared/webhooks"
+	"github.com/counterfoil/counterfoil/shared/webhooks/notice"
 	"github.com/counterfoil/counterfoil/shared/wire"
 )
 

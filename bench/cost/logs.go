@@ -6,8 +6,8 @@ import (
 
 	"github.com/counterfoil/counterfoil/bench/design"
 	"github.com/counterfoil/counterfoil/bench/meter"
-	"github.com/counterfoil/counterfoil/shared/metrics"
 	"github.com/counterfoil/counterfoil/shared/service"
+	"github.com/counterfoil/counterfoil/shared/service/metrics"
 )
 
 const (

@@ -10,9 +10,9 @@ import (
 	"github.com/counterfoil/counterfoil/bench/meter"
 	"github.com/counterfoil/counterfoil/bench/process"
 	"github.com/counterfoil/counterfoil/bench/workload"
-	"github.com/counterfoil/counterfoil/shared/notice"
 	"github.com/counterfoil/counterfoil/shared/service"
 	"github.com/counterfoil/counterfoil/shared/webhooks"
+	"github.com/counterfoil/counterfoil/shared/webhooks/notice"
 )
 
 // receiverTakes is how long the modelled receiver takes to answer.

@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/counterfoil/counterfoil/cmd/internal/apiclient"
-	"github.com/counterfoil/counterfoil/shared/spreadsheet"
+	"github.com/counterfoil/counterfoil/shared/row/spreadsheet"
 )
 
 // figureOptions holds the flags that takings, stock and meter share.

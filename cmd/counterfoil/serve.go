@@ -16,10 +16,10 @@ import (
 
 	"github.com/counterfoil/counterfoil/shared/access/openid"
 	"github.com/counterfoil/counterfoil/shared/local/embedded"
-	"github.com/counterfoil/counterfoil/shared/metrics"
-	"github.com/counterfoil/counterfoil/shared/metrics/prom"
 	"github.com/counterfoil/counterfoil/shared/request/auth"
 	"github.com/counterfoil/counterfoil/shared/service"
+	"github.com/counterfoil/counterfoil/shared/service/metrics"
+	"github.com/counterfoil/counterfoil/shared/service/metrics/prom"
 	"github.com/counterfoil/counterfoil/shared/service/upkeep"
 	"github.com/counterfoil/counterfoil/shared/web/inflight"
 	"github.com/counterfoil/counterfoil/shared/web/origins"

@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"github.com/counterfoil/counterfoil/outbox"
-	"github.com/counterfoil/counterfoil/shared/rawjson"
+	"github.com/counterfoil/counterfoil/shared/row/rawjson"
 	"github.com/counterfoil/counterfoil/shared/wire"
 )
 

@@ -10,7 +10,7 @@ import (
 
 	"github.com/counterfoil/counterfoil/outbox"
 	"github.com/counterfoil/counterfoil/outbox/policy"
-	"github.com/counterfoil/counterfoil/shared/rawjson"
+	"github.com/counterfoil/counterfoil/shared/row/rawjson"
 )
 
 const (

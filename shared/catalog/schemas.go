@@ -5,7 +5,7 @@ import (
 	"fmt"
 
 	"github.com/counterfoil/counterfoil/shared/catalog/schema"
-	"github.com/counterfoil/counterfoil/shared/rawjson"
+	"github.com/counterfoil/counterfoil/shared/row/rawjson"
 	"github.com/counterfoil/counterfoil/shared/store"
 	"github.com/counterfoil/counterfoil/shared/store/codec"
 	"github.com/counterfoil/counterfoil/shared/store/decision"

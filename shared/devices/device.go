@@ -6,8 +6,8 @@ import (
 	"cmp"
 	"time"
 
-	"github.com/counterfoil/counterfoil/shared/deps"
 	"github.com/counterfoil/counterfoil/shared/request/apierr"
+	"github.com/counterfoil/counterfoil/shared/service/deps"
 	"github.com/counterfoil/counterfoil/shared/wire"
 )
 

@@ -8,10 +8,10 @@ import (
 	"net/http"
 	"slices"
 
-	"github.com/counterfoil/counterfoil/shared/notice"
 	"github.com/counterfoil/counterfoil/shared/request/apierr"
 	"github.com/counterfoil/counterfoil/shared/request/auth"
 	"github.com/counterfoil/counterfoil/shared/store"
+	"github.com/counterfoil/counterfoil/shared/webhooks/notice"
 	"github.com/counterfoil/counterfoil/shared/wire"
 )
 

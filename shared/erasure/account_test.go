@@ -4,11 +4,11 @@ import (
 	"testing"
 	"time"
 
-	"github.com/counterfoil/counterfoil/shared/deps"
 	"github.com/counterfoil/counterfoil/shared/erasure/erasing"
 	"github.com/counterfoil/counterfoil/shared/janitor"
 	"github.com/counterfoil/counterfoil/shared/runs/reconcile"
 	"github.com/counterfoil/counterfoil/shared/runs/views"
+	"github.com/counterfoil/counterfoil/shared/service/deps"
 	"github.com/counterfoil/counterfoil/shared/store"
 	"github.com/counterfoil/counterfoil/shared/store/codec"
 	"github.com/counterfoil/counterfoil/shared/store/memstore"

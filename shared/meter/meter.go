@@ -7,7 +7,7 @@ import (
 
 	"github.com/counterfoil/counterfoil/shared/meter/amount"
 	"github.com/counterfoil/counterfoil/shared/meter/tally"
-	"github.com/counterfoil/counterfoil/shared/rawjson"
+	"github.com/counterfoil/counterfoil/shared/row/rawjson"
 )
 
 // The built-in meters. Their code is with their subjects, and their ids are below any declared meter's.

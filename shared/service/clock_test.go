@@ -8,10 +8,10 @@ import (
 	"time"
 
 	"github.com/counterfoil/counterfoil/shared/janitor"
-	"github.com/counterfoil/counterfoil/shared/notice"
 	"github.com/counterfoil/counterfoil/shared/runs/views"
 	"github.com/counterfoil/counterfoil/shared/service"
 	"github.com/counterfoil/counterfoil/shared/store"
+	"github.com/counterfoil/counterfoil/shared/webhooks/notice"
 )
 
 const year = 365 * day

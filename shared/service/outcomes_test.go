@@ -9,7 +9,7 @@ import (
 
 	"github.com/google/uuid"
 
-	heldevent "github.com/counterfoil/counterfoil/shared/event"
+	heldevent "github.com/counterfoil/counterfoil/shared/row/event"
 	"github.com/counterfoil/counterfoil/shared/runs/runlog"
 	"github.com/counterfoil/counterfoil/shared/store"
 	"github.com/counterfoil/counterfoil/shared/wire"

@@ -11,14 +11,13 @@ import (
 
 	"github.com/counterfoil/counterfoil/shared/access"
 	"github.com/counterfoil/counterfoil/shared/catalog"
-	"github.com/counterfoil/counterfoil/shared/deps"
 	"github.com/counterfoil/counterfoil/shared/janitor"
-	"github.com/counterfoil/counterfoil/shared/metrics"
-	"github.com/counterfoil/counterfoil/shared/notice"
 	"github.com/counterfoil/counterfoil/shared/request/auth"
 	"github.com/counterfoil/counterfoil/shared/runs/derive"
 	"github.com/counterfoil/counterfoil/shared/runs/retention"
 	"github.com/counterfoil/counterfoil/shared/runs/summary"
+	"github.com/counterfoil/counterfoil/shared/service/deps"
+	"github.com/counterfoil/counterfoil/shared/service/metrics"
 	"github.com/counterfoil/counterfoil/shared/service/upkeep"
 	"github.com/counterfoil/counterfoil/shared/store"
 	"github.com/counterfoil/counterfoil/shared/web/console"
@@ -26,6 +25,7 @@ import (
 	"github.com/counterfoil/counterfoil/shared/web/inflight"
 	"github.com/counterfoil/counterfoil/shared/web/origins"
 	"github.com/counterfoil/counterfoil/shared/webhooks"
+	"github.com/counterfoil/counterfoil/shared/webhooks/notice"
 )
 
 // Config is a deployment's adapters and settings.

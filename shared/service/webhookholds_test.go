@@ -8,8 +8,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/counterfoil/counterfoil/shared/notice"
 	"github.com/counterfoil/counterfoil/shared/store"
+	"github.com/counterfoil/counterfoil/shared/webhooks/notice"
 )
 
 // queue stores n notices of an account, a second after the last. Their devices are unknown, so they read as erased.

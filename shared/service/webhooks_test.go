@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/counterfoil/counterfoil/shared/metrics"
+	"github.com/counterfoil/counterfoil/shared/service/metrics"
 	"github.com/counterfoil/counterfoil/shared/webhooks"
 )
 

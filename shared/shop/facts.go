@@ -4,9 +4,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/counterfoil/counterfoil/shared/rawjson"
 	"github.com/counterfoil/counterfoil/shared/records"
 	"github.com/counterfoil/counterfoil/shared/request/decode"
+	"github.com/counterfoil/counterfoil/shared/row/rawjson"
 )
 
 // maxLabelBytes bounds a currency's label. A longer one ends with its hash, so that two stay apart.

@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/counterfoil/counterfoil/shared/rawjson"
 	"github.com/counterfoil/counterfoil/shared/request/apierr"
 	"github.com/counterfoil/counterfoil/shared/request/decode"
+	"github.com/counterfoil/counterfoil/shared/row/rawjson"
 )
 
 var (

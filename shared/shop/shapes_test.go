@@ -7,9 +7,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/counterfoil/counterfoil/shared/rawjson"
 	"github.com/counterfoil/counterfoil/shared/request/apierr"
 	"github.com/counterfoil/counterfoil/shared/request/decode"
+	"github.com/counterfoil/counterfoil/shared/row/rawjson"
 )
 
 func TestTillRecordsAreJudgedOneByOne(t *testing.T) {

@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/counterfoil/counterfoil/shared/notice"
 	"github.com/counterfoil/counterfoil/shared/store"
+	"github.com/counterfoil/counterfoil/shared/webhooks/notice"
 )
 
 // attempt is how one try of a notice went.

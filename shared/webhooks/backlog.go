@@ -5,11 +5,11 @@ import (
 	"slices"
 	"time"
 
-	"github.com/counterfoil/counterfoil/shared/deps"
-	"github.com/counterfoil/counterfoil/shared/metrics"
-	"github.com/counterfoil/counterfoil/shared/notice"
 	"github.com/counterfoil/counterfoil/shared/request/paging"
+	"github.com/counterfoil/counterfoil/shared/service/deps"
+	"github.com/counterfoil/counterfoil/shared/service/metrics"
 	"github.com/counterfoil/counterfoil/shared/store"
+	"github.com/counterfoil/counterfoil/shared/webhooks/notice"
 	"github.com/counterfoil/counterfoil/shared/wire"
 )
 

@@ -8,11 +8,11 @@ import (
 	"fmt"
 
 	"github.com/counterfoil/counterfoil/shared/devices"
-	"github.com/counterfoil/counterfoil/shared/notice"
 	"github.com/counterfoil/counterfoil/shared/records"
 	"github.com/counterfoil/counterfoil/shared/runs/query"
 	"github.com/counterfoil/counterfoil/shared/shop"
 	"github.com/counterfoil/counterfoil/shared/store"
+	"github.com/counterfoil/counterfoil/shared/webhooks/notice"
 	"github.com/counterfoil/counterfoil/shared/wire"
 )
 

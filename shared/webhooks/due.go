@@ -6,8 +6,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/counterfoil/counterfoil/shared/notice"
 	"github.com/counterfoil/counterfoil/shared/store"
+	"github.com/counterfoil/counterfoil/shared/webhooks/notice"
 )
 
 const (

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/counterfoil/counterfoil/shared/notice"
 	"github.com/counterfoil/counterfoil/shared/store"
+	"github.com/counterfoil/counterfoil/shared/webhooks/notice"
 )
 
 // lanePrefix begins the index keys of the notices in lanes. It sorts after the

@@ -8,9 +8,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/counterfoil/counterfoil/shared/notice"
 	"github.com/counterfoil/counterfoil/shared/request/apierr"
 	"github.com/counterfoil/counterfoil/shared/store"
+	"github.com/counterfoil/counterfoil/shared/webhooks/notice"
 )
 
 // MaxCounted is how many of the oldest undelivered notices Count looks at.

@@ -8,7 +8,7 @@ import (
 	"reflect"
 	"time"
 
-	"github.com/counterfoil/counterfoil/shared/deps"
+	"github.com/counterfoil/counterfoil/shared/service/deps"
 	"github.com/counterfoil/counterfoil/shared/store"
 )
 

@@ -14,7 +14,7 @@ import (
 
 	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
 
-	"github.com/counterfoil/counterfoil/shared/notice"
+	"github.com/counterfoil/counterfoil/shared/webhooks/notice"
 )
 
 // The environment variables.

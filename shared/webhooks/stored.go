@@ -8,10 +8,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/counterfoil/counterfoil/shared/deps"
-	"github.com/counterfoil/counterfoil/shared/notice"
+	"github.com/counterfoil/counterfoil/shared/service/deps"
 	"github.com/counterfoil/counterfoil/shared/store"
 	"github.com/counterfoil/counterfoil/shared/store/codec"
+	"github.com/counterfoil/counterfoil/shared/webhooks/notice"
 )
 
 // A notice starts in one of notice.NewPartitions, which have no index entries

@@ -10,13 +10,13 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/counterfoil/counterfoil/shared/deps"
-	"github.com/counterfoil/counterfoil/shared/notice"
 	"github.com/counterfoil/counterfoil/shared/request/paging"
+	"github.com/counterfoil/counterfoil/shared/service/deps"
 	"github.com/counterfoil/counterfoil/shared/store"
 	"github.com/counterfoil/counterfoil/shared/store/codec"
 	"github.com/counterfoil/counterfoil/shared/store/memstore"
 	"github.com/counterfoil/counterfoil/shared/webhooks"
+	"github.com/counterfoil/counterfoil/shared/webhooks/notice"
 )
 
 // The tests of what is announced, and of holds and retries, are in shared/service.

@@ -8,9 +8,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/counterfoil/counterfoil/shared/notice"
 	"github.com/counterfoil/counterfoil/shared/service"
 	"github.com/counterfoil/counterfoil/shared/webhooks"
+	"github.com/counterfoil/counterfoil/shared/webhooks/notice"
 )
 
 // senderLife is how long the function that sends webhooks lives.

@@ -11,7 +11,7 @@ import (
 	"github.com/counterfoil/counterfoil/cmd/internal/apiclient"
 	"github.com/counterfoil/counterfoil/shared/catalog/declare"
 	"github.com/counterfoil/counterfoil/shared/meter"
-	"github.com/counterfoil/counterfoil/shared/rawjson"
+	"github.com/counterfoil/counterfoil/shared/row/rawjson"
 )
 
 // Action is what applying does to one kind or meter.

@@ -10,7 +10,7 @@ import (
 	"github.com/counterfoil/counterfoil/shared/catalog/declare"
 	"github.com/counterfoil/counterfoil/shared/catalog/schema"
 	"github.com/counterfoil/counterfoil/shared/meter"
-	"github.com/counterfoil/counterfoil/shared/rawjson"
+	"github.com/counterfoil/counterfoil/shared/row/rawjson"
 )
 
 // File is a catalog file that has been checked by itself. Both lists are in the file's order.

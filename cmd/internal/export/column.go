@@ -6,10 +6,10 @@ import (
 
 	"github.com/parquet-go/parquet-go"
 
-	"github.com/counterfoil/counterfoil/shared/event"
 	"github.com/counterfoil/counterfoil/shared/meter/amount"
-	"github.com/counterfoil/counterfoil/shared/rawjson"
-	"github.com/counterfoil/counterfoil/shared/spreadsheet"
+	"github.com/counterfoil/counterfoil/shared/row/event"
+	"github.com/counterfoil/counterfoil/shared/row/rawjson"
+	"github.com/counterfoil/counterfoil/shared/row/spreadsheet"
 )
 
 // column is one column of a table whose rows are Rs, in both formats.

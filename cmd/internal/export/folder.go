@@ -15,7 +15,7 @@ import (
 	"time"
 
 	"github.com/counterfoil/counterfoil/shared/local/embedded"
-	"github.com/counterfoil/counterfoil/shared/rawjson"
+	"github.com/counterfoil/counterfoil/shared/row/rawjson"
 )
 
 // The size at which a file is cut. It bounds what one void makes a run read and write again.

@@ -5,7 +5,7 @@ import (
 
 	"github.com/parquet-go/parquet-go"
 
-	"github.com/counterfoil/counterfoil/shared/spreadsheet"
+	"github.com/counterfoil/counterfoil/shared/row/spreadsheet"
 )
 
 // Format is a file format for a Table.

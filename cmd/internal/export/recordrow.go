@@ -10,8 +10,8 @@ import (
 	"github.com/counterfoil/counterfoil/outbox"
 	"github.com/counterfoil/counterfoil/shared/catalog/schema"
 	"github.com/counterfoil/counterfoil/shared/meter/amount"
-	"github.com/counterfoil/counterfoil/shared/rawjson"
 	"github.com/counterfoil/counterfoil/shared/request/decode"
+	"github.com/counterfoil/counterfoil/shared/row/rawjson"
 	"github.com/counterfoil/counterfoil/shared/shop"
 )
 

@@ -10,7 +10,7 @@ import (
 
 	"github.com/counterfoil/counterfoil/cmd/internal/apiclient"
 	"github.com/counterfoil/counterfoil/outbox"
-	"github.com/counterfoil/counterfoil/shared/rawjson"
+	"github.com/counterfoil/counterfoil/shared/row/rawjson"
 )
 
 // Records writes a branch's records of one kind, in order of arrival. An empty branch is the token's.

@@ -17,10 +17,10 @@ import (
 	"github.com/counterfoil/counterfoil/shared/aws/dynamo"
 	"github.com/counterfoil/counterfoil/shared/catalog"
 	"github.com/counterfoil/counterfoil/shared/janitor"
-	"github.com/counterfoil/counterfoil/shared/metrics"
 	"github.com/counterfoil/counterfoil/shared/runs/retention"
 	"github.com/counterfoil/counterfoil/shared/runs/summary"
 	"github.com/counterfoil/counterfoil/shared/service"
+	"github.com/counterfoil/counterfoil/shared/service/metrics"
 )
 
 // configure fills in the parts that one function needs, and reports every mistake at once.

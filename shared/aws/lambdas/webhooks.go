@@ -13,9 +13,9 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 
 	"github.com/counterfoil/counterfoil/shared/aws/fifo"
-	"github.com/counterfoil/counterfoil/shared/notice"
 	"github.com/counterfoil/counterfoil/shared/service"
 	"github.com/counterfoil/counterfoil/shared/webhooks"
+	"github.com/counterfoil/counterfoil/shared/webhooks/notice"
 )
 
 const (

@@ -12,7 +12,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/counterfoil/counterfoil/shared/rawjson"
+	"github.com/counterfoil/counterfoil/shared/row/rawjson"
 )
 
 const (

@@ -11,7 +11,7 @@ import (
 	"slices"
 
 	"github.com/counterfoil/counterfoil/shared/meter"
-	"github.com/counterfoil/counterfoil/shared/rawjson"
+	"github.com/counterfoil/counterfoil/shared/row/rawjson"
 )
 
 // MaxBytes bounds a schema's JSON, without its spaces.

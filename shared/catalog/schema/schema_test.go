@@ -11,7 +11,7 @@ import (
 
 	"github.com/counterfoil/counterfoil/shared/catalog/schema"
 	"github.com/counterfoil/counterfoil/shared/meter"
-	"github.com/counterfoil/counterfoil/shared/rawjson"
+	"github.com/counterfoil/counterfoil/shared/row/rawjson"
 )
 
 func compile(t *testing.T, text string) *schema.Schema {

@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/counterfoil/counterfoil/shared/rawjson"
+	"github.com/counterfoil/counterfoil/shared/row/rawjson"
 )
 
 // maxNumberChars bounds a number's digits and its exponent, since 1e999999999 takes long to expand.

@@ -8,8 +8,8 @@ import (
 	"os"
 
 	"github.com/counterfoil/counterfoil/shared/local/embedded"
-	"github.com/counterfoil/counterfoil/shared/notice"
 	"github.com/counterfoil/counterfoil/shared/store"
+	"github.com/counterfoil/counterfoil/shared/webhooks/notice"
 )
 
 const webhooksVersion = 1

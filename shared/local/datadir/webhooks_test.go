@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/counterfoil/counterfoil/shared/local/datadir"
-	"github.com/counterfoil/counterfoil/shared/notice"
+	"github.com/counterfoil/counterfoil/shared/webhooks/notice"
 )
 
 func TestAFolderRemembersItsTypesOfWebhook(t *testing.T) {

@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/counterfoil/counterfoil/shared/meter/amount"
-	"github.com/counterfoil/counterfoil/shared/rawjson"
+	"github.com/counterfoil/counterfoil/shared/row/rawjson"
 )
 
 func parse(t *testing.T, text string) amount.Amount {

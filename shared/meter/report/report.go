@@ -10,7 +10,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/counterfoil/counterfoil/shared/deps"
 	"github.com/counterfoil/counterfoil/shared/meter"
 	"github.com/counterfoil/counterfoil/shared/meter/amount"
 	"github.com/counterfoil/counterfoil/shared/meter/ledger"
@@ -18,6 +17,7 @@ import (
 	"github.com/counterfoil/counterfoil/shared/meter/tally"
 	"github.com/counterfoil/counterfoil/shared/request/apierr"
 	"github.com/counterfoil/counterfoil/shared/request/paging"
+	"github.com/counterfoil/counterfoil/shared/service/deps"
 	"github.com/counterfoil/counterfoil/shared/store"
 )
 

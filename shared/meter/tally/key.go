@@ -5,7 +5,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/counterfoil/counterfoil/shared/event"
+	"github.com/counterfoil/counterfoil/shared/row/event"
 )
 
 // Key names one count. It is bytes that sort by meter, level, time and group, and

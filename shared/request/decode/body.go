@@ -8,8 +8,8 @@ import (
 	"errors"
 	"unicode/utf8"
 
-	"github.com/counterfoil/counterfoil/shared/rawjson"
 	"github.com/counterfoil/counterfoil/shared/request/apierr"
+	"github.com/counterfoil/counterfoil/shared/row/rawjson"
 	"github.com/counterfoil/counterfoil/shared/wire"
 )
 

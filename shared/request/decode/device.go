@@ -7,8 +7,8 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"github.com/counterfoil/counterfoil/shared/rawjson"
 	"github.com/counterfoil/counterfoil/shared/request/apierr"
+	"github.com/counterfoil/counterfoil/shared/row/rawjson"
 	"github.com/counterfoil/counterfoil/shared/wire"
 )
 

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/counterfoil/counterfoil/shared/rawjson"
+	"github.com/counterfoil/counterfoil/shared/row/rawjson"
 )
 
 // DifferingFields names, in order, the fields in which two records with one

@@ -1,7 +1,7 @@
 package decode
 
 import (
-	"github.com/counterfoil/counterfoil/shared/rawjson"
+	"github.com/counterfoil/counterfoil/shared/row/rawjson"
 )
 
 // Room, SQLite, PHP and other exporters spell a row's fields in the types that

@@ -5,9 +5,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/counterfoil/counterfoil/shared/event"
-	"github.com/counterfoil/counterfoil/shared/rawjson"
 	"github.com/counterfoil/counterfoil/shared/request/apierr"
+	"github.com/counterfoil/counterfoil/shared/row/event"
+	"github.com/counterfoil/counterfoil/shared/row/rawjson"
 )
 
 var (

@@ -8,9 +8,9 @@ import (
 	"context"
 	"slices"
 
-	"github.com/counterfoil/counterfoil/shared/deps"
 	"github.com/counterfoil/counterfoil/shared/request/paging"
 	"github.com/counterfoil/counterfoil/shared/runs/runlog"
+	"github.com/counterfoil/counterfoil/shared/service/deps"
 	"github.com/counterfoil/counterfoil/shared/store"
 	"github.com/counterfoil/counterfoil/shared/wire"
 )

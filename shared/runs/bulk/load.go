@@ -5,10 +5,10 @@ import (
 	"context"
 	"slices"
 
-	"github.com/counterfoil/counterfoil/shared/deps"
-	"github.com/counterfoil/counterfoil/shared/event"
+	"github.com/counterfoil/counterfoil/shared/row/event"
 	"github.com/counterfoil/counterfoil/shared/runs/runlog"
 	"github.com/counterfoil/counterfoil/shared/runs/views"
+	"github.com/counterfoil/counterfoil/shared/service/deps"
 	"github.com/counterfoil/counterfoil/shared/store"
 )
 

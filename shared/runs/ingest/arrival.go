@@ -5,8 +5,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/counterfoil/counterfoil/shared/deps"
 	"github.com/counterfoil/counterfoil/shared/runs/views"
+	"github.com/counterfoil/counterfoil/shared/service/deps"
 )
 
 // arrivalClock returns the arrival time for a new slot, or the reason why none

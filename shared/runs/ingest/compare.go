@@ -9,10 +9,10 @@ import (
 
 	"github.com/google/uuid"
 
-	"github.com/counterfoil/counterfoil/shared/event"
-	"github.com/counterfoil/counterfoil/shared/rawjson"
 	"github.com/counterfoil/counterfoil/shared/request/ack"
 	"github.com/counterfoil/counterfoil/shared/request/apierr"
+	"github.com/counterfoil/counterfoil/shared/row/event"
+	"github.com/counterfoil/counterfoil/shared/row/rawjson"
 	"github.com/counterfoil/counterfoil/shared/runs/runlog"
 	"github.com/counterfoil/counterfoil/shared/store"
 )

@@ -5,10 +5,10 @@ import (
 	"context"
 	"time"
 
-	"github.com/counterfoil/counterfoil/shared/deps"
-	"github.com/counterfoil/counterfoil/shared/metrics"
 	"github.com/counterfoil/counterfoil/shared/request/ack"
 	"github.com/counterfoil/counterfoil/shared/request/decode"
+	"github.com/counterfoil/counterfoil/shared/service/deps"
+	"github.com/counterfoil/counterfoil/shared/service/metrics"
 	"github.com/counterfoil/counterfoil/shared/store"
 	"github.com/counterfoil/counterfoil/shared/wire"
 )

@@ -7,9 +7,9 @@ import (
 	"time"
 
 	"github.com/counterfoil/counterfoil/shared/meter/tally"
-	"github.com/counterfoil/counterfoil/shared/notice"
 	"github.com/counterfoil/counterfoil/shared/runs/views"
 	"github.com/counterfoil/counterfoil/shared/store"
+	"github.com/counterfoil/counterfoil/shared/webhooks/notice"
 )
 
 // maxMonthsAtOnce keeps the notices of the months that become final within one transaction.

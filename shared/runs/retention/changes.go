@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/counterfoil/counterfoil/shared/event"
 	"github.com/counterfoil/counterfoil/shared/janitor"
+	"github.com/counterfoil/counterfoil/shared/row/event"
 	"github.com/counterfoil/counterfoil/shared/runs/runlog"
 	"github.com/counterfoil/counterfoil/shared/store/changes"
 	"github.com/counterfoil/counterfoil/shared/wire"

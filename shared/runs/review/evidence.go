@@ -5,8 +5,8 @@ import (
 	"hash/maphash"
 	"slices"
 
-	"github.com/counterfoil/counterfoil/shared/rawjson"
 	"github.com/counterfoil/counterfoil/shared/request/paging"
+	"github.com/counterfoil/counterfoil/shared/row/rawjson"
 	"github.com/counterfoil/counterfoil/shared/runs/query"
 	"github.com/counterfoil/counterfoil/shared/runs/summary"
 	"github.com/counterfoil/counterfoil/shared/runs/views"

@@ -6,7 +6,7 @@ import (
 	"iter"
 	"slices"
 
-	"github.com/counterfoil/counterfoil/shared/event"
+	"github.com/counterfoil/counterfoil/shared/row/event"
 )
 
 // slotsPerRead bounds the memory of one read to a few megabytes.

@@ -13,7 +13,7 @@ import (
 
 	"github.com/klauspost/compress/gzip"
 
-	"github.com/counterfoil/counterfoil/shared/event"
+	"github.com/counterfoil/counterfoil/shared/row/event"
 	"github.com/counterfoil/counterfoil/shared/wire"
 )
 

@@ -8,8 +8,8 @@ import (
 	"iter"
 	"slices"
 
-	"github.com/counterfoil/counterfoil/shared/event"
-	"github.com/counterfoil/counterfoil/shared/rawjson"
+	"github.com/counterfoil/counterfoil/shared/row/event"
+	"github.com/counterfoil/counterfoil/shared/row/rawjson"
 	"github.com/counterfoil/counterfoil/shared/store"
 	"github.com/counterfoil/counterfoil/shared/store/codec"
 )

@@ -3,7 +3,7 @@ package runlog
 import (
 	"testing"
 
-	"github.com/counterfoil/counterfoil/shared/event"
+	"github.com/counterfoil/counterfoil/shared/row/event"
 )
 
 func TestASlotTakesEventsUpToItsLimitAndAlwaysOne(t *testing.T) {

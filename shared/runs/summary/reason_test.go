@@ -7,8 +7,8 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/counterfoil/counterfoil/shared/event"
-	"github.com/counterfoil/counterfoil/shared/rawjson"
+	"github.com/counterfoil/counterfoil/shared/row/event"
+	"github.com/counterfoil/counterfoil/shared/row/rawjson"
 	"github.com/counterfoil/counterfoil/shared/runs/usage"
 	"github.com/counterfoil/counterfoil/shared/wire"
 )

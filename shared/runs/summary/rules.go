@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/counterfoil/counterfoil/shared/rawjson"
+	"github.com/counterfoil/counterfoil/shared/row/rawjson"
 )
 
 // Rule names a reason to flag a run for review.

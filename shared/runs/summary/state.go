@@ -4,7 +4,7 @@
 package summary
 
 import (
-	"github.com/counterfoil/counterfoil/shared/event"
+	"github.com/counterfoil/counterfoil/shared/row/event"
 	"github.com/counterfoil/counterfoil/shared/runs/usage"
 	"github.com/counterfoil/counterfoil/shared/wire"
 )

@@ -1,7 +1,7 @@
 package summary
 
 import (
-	"github.com/counterfoil/counterfoil/shared/event"
+	"github.com/counterfoil/counterfoil/shared/row/event"
 	"github.com/counterfoil/counterfoil/shared/wire"
 )
 

@@ -4,7 +4,7 @@ package usagecsv
 import (
 	"io"
 
-	"github.com/counterfoil/counterfoil/shared/spreadsheet"
+	"github.com/counterfoil/counterfoil/shared/row/spreadsheet"
 )
 
 // Row is the usage of one month, or of one account.

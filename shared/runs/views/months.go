@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/counterfoil/counterfoil/shared/deps"
+	"github.com/counterfoil/counterfoil/shared/service/deps"
 	"github.com/counterfoil/counterfoil/shared/store"
 	"github.com/counterfoil/counterfoil/shared/store/codec"
 )

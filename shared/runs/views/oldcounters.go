@@ -4,9 +4,9 @@ import (
 	"context"
 	"maps"
 
-	"github.com/counterfoil/counterfoil/shared/deps"
 	"github.com/counterfoil/counterfoil/shared/meter/ledger"
 	"github.com/counterfoil/counterfoil/shared/runs/usage"
+	"github.com/counterfoil/counterfoil/shared/service/deps"
 	"github.com/counterfoil/counterfoil/shared/store"
 )
 

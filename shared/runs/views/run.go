@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/counterfoil/counterfoil/shared/catalog"
-	"github.com/counterfoil/counterfoil/shared/event"
+	"github.com/counterfoil/counterfoil/shared/row/event"
 	"github.com/counterfoil/counterfoil/shared/runs/summary"
 	"github.com/counterfoil/counterfoil/shared/runs/usage"
 	"github.com/counterfoil/counterfoil/shared/store"

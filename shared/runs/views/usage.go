@@ -6,11 +6,11 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/counterfoil/counterfoil/shared/deps"
 	"github.com/counterfoil/counterfoil/shared/meter"
 	"github.com/counterfoil/counterfoil/shared/meter/ledger"
 	"github.com/counterfoil/counterfoil/shared/meter/tally"
 	"github.com/counterfoil/counterfoil/shared/runs/usage"
+	"github.com/counterfoil/counterfoil/shared/service/deps"
 )
 
 // Ledger returns where the figures of an account's events and runs are.

@@ -9,10 +9,10 @@ import (
 	"github.com/counterfoil/counterfoil/shared/erasure"
 	"github.com/counterfoil/counterfoil/shared/janitor"
 	"github.com/counterfoil/counterfoil/shared/meter/counting"
-	"github.com/counterfoil/counterfoil/shared/metrics"
 	"github.com/counterfoil/counterfoil/shared/rebuild"
 	"github.com/counterfoil/counterfoil/shared/runs/reconcile"
 	"github.com/counterfoil/counterfoil/shared/runs/retention"
+	"github.com/counterfoil/counterfoil/shared/service/metrics"
 	"github.com/counterfoil/counterfoil/shared/webhooks"
 )
 

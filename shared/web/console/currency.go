@@ -6,7 +6,7 @@ import (
 	iso "golang.org/x/text/currency"
 
 	"github.com/counterfoil/counterfoil/shared/meter/amount"
-	"github.com/counterfoil/counterfoil/shared/spreadsheet"
+	"github.com/counterfoil/counterfoil/shared/row/spreadsheet"
 )
 
 // usualDecimals is for a label that is no ISO 4217 code.

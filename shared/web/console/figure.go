@@ -4,7 +4,7 @@ import (
 	"strings"
 
 	"github.com/counterfoil/counterfoil/shared/meter/amount"
-	"github.com/counterfoil/counterfoil/shared/rawjson"
+	"github.com/counterfoil/counterfoil/shared/row/rawjson"
 )
 
 const (

@@ -5,10 +5,10 @@ import (
 	"strings"
 
 	"github.com/counterfoil/counterfoil/shared/catalog/schema"
-	"github.com/counterfoil/counterfoil/shared/rawjson"
 	"github.com/counterfoil/counterfoil/shared/records"
+	"github.com/counterfoil/counterfoil/shared/row/rawjson"
+	"github.com/counterfoil/counterfoil/shared/row/spreadsheet"
 	"github.com/counterfoil/counterfoil/shared/shop"
-	"github.com/counterfoil/counterfoil/shared/spreadsheet"
 )
 
 const (

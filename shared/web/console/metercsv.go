@@ -8,7 +8,7 @@ import (
 	"github.com/counterfoil/counterfoil/shared/meter"
 	"github.com/counterfoil/counterfoil/shared/meter/amount"
 	"github.com/counterfoil/counterfoil/shared/meter/report"
-	"github.com/counterfoil/counterfoil/shared/spreadsheet"
+	"github.com/counterfoil/counterfoil/shared/row/spreadsheet"
 )
 
 // meterCSV has the columns of `counterfoil meter --csv`, and then those that say how far the figures can be relied on.

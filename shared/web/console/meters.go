@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/counterfoil/counterfoil/shared/meter"
-	"github.com/counterfoil/counterfoil/shared/rawjson"
+	"github.com/counterfoil/counterfoil/shared/row/rawjson"
 )
 
 const (

@@ -4,8 +4,8 @@ import (
 	"slices"
 
 	"github.com/counterfoil/counterfoil/shared/records"
+	"github.com/counterfoil/counterfoil/shared/row/spreadsheet"
 	"github.com/counterfoil/counterfoil/shared/shop"
-	"github.com/counterfoil/counterfoil/shared/spreadsheet"
 )
 
 // movementView reads a stock movement as stock does, so that the pages agree.

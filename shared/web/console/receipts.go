@@ -4,10 +4,10 @@ import (
 	"cmp"
 
 	"github.com/counterfoil/counterfoil/shared/meter/amount"
-	"github.com/counterfoil/counterfoil/shared/rawjson"
 	"github.com/counterfoil/counterfoil/shared/records"
+	"github.com/counterfoil/counterfoil/shared/row/rawjson"
+	"github.com/counterfoil/counterfoil/shared/row/spreadsheet"
 	"github.com/counterfoil/counterfoil/shared/shop"
-	"github.com/counterfoil/counterfoil/shared/spreadsheet"
 )
 
 // maxShownLines keeps the page of the largest receipt within Lambda's reply.

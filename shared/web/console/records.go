@@ -10,8 +10,8 @@ import (
 	"github.com/counterfoil/counterfoil/shared/records"
 	"github.com/counterfoil/counterfoil/shared/request/decode"
 	"github.com/counterfoil/counterfoil/shared/request/paging"
+	"github.com/counterfoil/counterfoil/shared/row/spreadsheet"
 	"github.com/counterfoil/counterfoil/shared/shop"
-	"github.com/counterfoil/counterfoil/shared/spreadsheet"
 )
 
 // recordsPage lists the records of one kind.

@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"github.com/counterfoil/counterfoil/shared/request/paging"
+	"github.com/counterfoil/counterfoil/shared/row/spreadsheet"
 	"github.com/counterfoil/counterfoil/shared/shop"
-	"github.com/counterfoil/counterfoil/shared/spreadsheet"
 )
 
 // takingsCSV sends the takings page's days or, for rows=receipts, the receipts of those days.

@@ -3,10 +3,10 @@ package console
 import (
 	"net/http"
 
-	"github.com/counterfoil/counterfoil/shared/notice"
 	"github.com/counterfoil/counterfoil/shared/request/apierr"
 	"github.com/counterfoil/counterfoil/shared/request/paging"
 	"github.com/counterfoil/counterfoil/shared/webhooks"
+	"github.com/counterfoil/counterfoil/shared/webhooks/notice"
 )
 
 const noticesPerPage = 25

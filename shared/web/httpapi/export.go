@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"time"
 
-	"github.com/counterfoil/counterfoil/shared/event"
 	"github.com/counterfoil/counterfoil/shared/records"
 	"github.com/counterfoil/counterfoil/shared/request/apierr"
 	"github.com/counterfoil/counterfoil/shared/request/paging"
+	"github.com/counterfoil/counterfoil/shared/row/event"
 	"github.com/counterfoil/counterfoil/shared/runs/bulk"
 	"github.com/counterfoil/counterfoil/shared/runs/views"
 	"github.com/counterfoil/counterfoil/shared/wire"

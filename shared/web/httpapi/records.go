@@ -6,9 +6,9 @@ import (
 
 	"github.com/counterfoil/counterfoil/shared/access"
 	"github.com/counterfoil/counterfoil/shared/meter/period"
-	"github.com/counterfoil/counterfoil/shared/rawjson"
 	"github.com/counterfoil/counterfoil/shared/records"
 	"github.com/counterfoil/counterfoil/shared/request/decode"
+	"github.com/counterfoil/counterfoil/shared/row/rawjson"
 	"github.com/counterfoil/counterfoil/shared/shop"
 )
 

@@ -7,8 +7,8 @@ import (
 	"net/http"
 	"strconv"
 
-	"github.com/counterfoil/counterfoil/shared/metrics"
 	"github.com/counterfoil/counterfoil/shared/request/apierr"
+	"github.com/counterfoil/counterfoil/shared/service/metrics"
 	"github.com/counterfoil/counterfoil/shared/wire"
 )
 

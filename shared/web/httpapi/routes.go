@@ -7,9 +7,9 @@ import (
 	"strings"
 
 	"github.com/counterfoil/counterfoil/shared/access"
-	"github.com/counterfoil/counterfoil/shared/deps"
 	"github.com/counterfoil/counterfoil/shared/erasure"
 	"github.com/counterfoil/counterfoil/shared/request/auth"
+	"github.com/counterfoil/counterfoil/shared/service/deps"
 	"github.com/counterfoil/counterfoil/shared/shop"
 	"github.com/counterfoil/counterfoil/shared/store"
 	"github.com/counterfoil/counterfoil/shared/web/inflight"

@@ -7,10 +7,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/counterfoil/counterfoil/shared/metrics"
 	"github.com/counterfoil/counterfoil/shared/request/ack"
 	"github.com/counterfoil/counterfoil/shared/request/decode"
 	"github.com/counterfoil/counterfoil/shared/runs/ingest"
+	"github.com/counterfoil/counterfoil/shared/service/metrics"
 	"github.com/counterfoil/counterfoil/shared/wire"
 )
 

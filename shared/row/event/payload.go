@@ -1,6 +1,6 @@
 package event
 
-import "github.com/counterfoil/counterfoil/shared/rawjson"
+import "github.com/counterfoil/counterfoil/shared/row/rawjson"
 
 // SamePayload reports whether two payloads are the same JSON value. An empty
 // object is the same as no payload, since PHP sends [] for either, and the ids

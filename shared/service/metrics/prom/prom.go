@@ -15,7 +15,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
 	"github.com/counterfoil/counterfoil/shared/local/embedded"
-	"github.com/counterfoil/counterfoil/shared/metrics"
+	"github.com/counterfoil/counterfoil/shared/service/metrics"
 )
 
 // Registry is a metrics.Sink.

@@ -9,9 +9,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/counterfoil/counterfoil/shared/notice"
 	"github.com/counterfoil/counterfoil/shared/store"
 	"github.com/counterfoil/counterfoil/shared/store/memstore"
+	"github.com/counterfoil/counterfoil/shared/webhooks/notice"
 )
 
 var (
