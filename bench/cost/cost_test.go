@@ -37,7 +37,7 @@ func TestCallsAndUnitsArePinned(t *testing.T) {
 		},
 		{
 			"one batch of short runs", runs(25, 8, 200),
-			"54 calls, 3 trips, 50 writes, 26 reads", "41 calls, 18 trips, 82 writes, 59 reads",
+			"54 calls, 3 trips, 50 writes, 26 reads", "42 calls, 19 trips, 82 writes, 60 reads",
 			"56 calls, 56 trips, 0 writes, 78 reads", "202 calls, 112 trips, 75 writes, 127 reads",
 		},
 		{

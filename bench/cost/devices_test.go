@@ -6,7 +6,7 @@ import "testing"
 func TestAReportsCallsAndUnitsArePinned(t *testing.T) {
 	bill := MeasureReports(t)
 	got := [2]string{counts(bill.Routine), counts(bill.Stuck)}
-	if want := [2]string{"2 calls, 2 trips, 1 writes, 1 reads", "2 calls, 2 trips, 6 writes, 1 reads"}; got != want {
+	if want := [2]string{"3 calls, 3 trips, 1 writes, 2 reads", "3 calls, 3 trips, 6 writes, 2 reads"}; got != want {
 		t.Errorf("a routine report and one that makes a device stuck take\n%q, want\n%q", got, want)
 	}
 }

@@ -8,6 +8,8 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -68,12 +70,14 @@ func (c *Cloud) BackUp() (restore func()) {
 }
 
 // Receive takes the messages that became due first, if that was by some time.
+// They are sorted, because calls made side by side send them in any order, which changes the counts.
 func (c *Cloud) Receive(by time.Time) (due []Message) {
 	n := 0
 	for n < len(c.messages) && c.messages[n].Due.Equal(c.messages[0].Due) && !c.messages[n].Due.After(by) {
 		n++
 	}
 	due, c.messages = c.messages[:n], c.messages[n:]
+	slices.SortStableFunc(due, func(a, b Message) int { return strings.Compare(a.Group, b.Group) })
 	return due
 }
 

@@ -18,9 +18,9 @@ const (
 	// janitor can act on what it read earlier.
 	PassTimeout = 4 * time.Minute
 
-	// The most items that one duty looks at in a pass: ChecksPerPass if it
-	// mostly reads, and ChangesPerPass if it mostly writes.
-	ChecksPerPass  = 2000
+	// ChecksPerPass is the most items that a duty which mostly reads looks at in a pass.
+	ChecksPerPass = 2000
+	// ChangesPerPass is the same for a duty that mostly writes.
 	ChangesPerPass = 500
 
 	// RunsAtOnce bounds memory: a run that is being archived holds several megabytes.

@@ -6,6 +6,7 @@ import (
 	"github.com/counterfoil/counterfoil/shared/store"
 )
 
+// MaxProblems is the most that a Report lists.
 const MaxProblems = 100
 
 // Report says what one or more passes did.
@@ -26,6 +27,7 @@ type Problem struct {
 	Reason  string `json:"reason"`
 }
 
+// ProblemOf returns a Problem that concerns one run.
 func ProblemOf(run store.Run, reason string) Problem {
 	return Problem{Account: run.Account, RunID: run.ID, Reason: reason}
 }

@@ -15,7 +15,7 @@ var (
 	reasons     = []string{"sale", "return", "purchase", "adjustment", "waste", "transfer"}
 
 	// A pushed "voided" would list exactly as the owner's decision does.
-	voidNotAllowed = apierr.Invalid("void_not_allowed", `a till cannot push reason "void" or a voided field; the owner voids a movement with stock-movements:void`)
+	errVoidNotAllowed = apierr.Invalid("void_not_allowed", `a till cannot push reason "void" or a voided field; the owner voids a movement with stock-movements:void`)
 )
 
 // The fields of the two kinds.
@@ -55,7 +55,7 @@ func checkLines(lines rawjson.Value) *apierr.Error {
 
 func checkVoided(voided rawjson.Value) *apierr.Error {
 	if !voided.Absent() && string(voided) != "false" {
-		return voidNotAllowed
+		return errVoidNotAllowed
 	}
 	return nil
 }
@@ -70,7 +70,7 @@ func respellVoided(value rawjson.Value) rawjson.Value {
 func checkReason(reason rawjson.Value) *apierr.Error {
 	switch why := string(reason.Unquoted()); {
 	case why == "void":
-		return voidNotAllowed
+		return errVoidNotAllowed
 	case !slices.Contains(reasons, why):
 		return decode.Wrong("invalid_reason", "reason", reason, "one of "+strings.Join(reasons, ", "))
 	}
