@@ -98,4 +98,3 @@ func statusMB(cmd *exec.Cmd, field string) (float64, error) {
 	kB, err := strconv.ParseFloat(string(match[1]), 64)
 	return kB / 1024, err
 }
-
