@@ -11,33 +11,32 @@ type EarlierSecrets struct {
 }
 
 // RotateSecret makes a new secret sign. The earlier ones stay trusted, unless withdraw is set.
-func (d Dir) RotateSecret(withdraw bool) (EarlierSecrets, error) {
-	h, err := d.history()
-	if err != nil {
-		return EarlierSecrets{}, err
-	}
-	last, secret := h.signer(), newSecret()
-	wasGiven := last != nil && last.Value == ""
-	if last != nil {
-		last.Standing = trusted
-	}
-	h.Secrets = append(h.Secrets, &knownSecret{hashOf(secret), signs, secret})
-	if withdraw {
-		h.withdrawEarlier()
-	}
-	earlier := h.earlier()
-	earlier.WasGiven = wasGiven
-	return earlier, d.saveHistory(h)
+func (d Dir) RotateSecret(withdraw bool) (earlier EarlierSecrets, err error) {
+	err = d.changeHistory(func(h *secretHistory) error {
+		last, secret := h.signer(), newSecret()
+		wasGiven := last != nil && last.Value == ""
+		if last != nil {
+			last.Standing = trusted
+		}
+		h.Secrets = append(h.Secrets, &knownSecret{hashOf(secret), signs, secret})
+		if withdraw {
+			h.withdrawEarlier()
+		}
+		earlier = h.earlier()
+		earlier.WasGiven = wasGiven
+		return nil
+	})
+	return earlier, err
 }
 
 // WithdrawSecrets withdraws every secret but the one that signs.
-func (d Dir) WithdrawSecrets() (EarlierSecrets, error) {
-	h, err := d.history()
-	if err != nil {
-		return EarlierSecrets{}, err
-	}
-	h.withdrawEarlier()
-	return h.earlier(), d.saveHistory(h)
+func (d Dir) WithdrawSecrets() (earlier EarlierSecrets, err error) {
+	err = d.changeHistory(func(h *secretHistory) error {
+		h.withdrawEarlier()
+		earlier = h.earlier()
+		return nil
+	})
+	return earlier, err
 }
 
 func (h *secretHistory) withdrawEarlier() {

@@ -58,22 +58,21 @@ type GivenSecrets struct{ Current, Previous string }
 // would bring an earlier one back. It returns what lists the trusted secrets, the one
 // that signs first. That follows a rotation at once, with no restart.
 func (d Dir) AdoptSecrets(given GivenSecrets) (list func() ([]string, error), err error) {
-	h, err := d.history()
-	if err != nil {
-		return nil, err
-	}
-	current := &knownSecret{Hash: hashOf(given.Current), Standing: signs}
-	if given.Current == "" {
-		if current.Value, err = d.makeSecret(); err != nil {
-			return nil, err
+	err = d.changeHistory(func(h *secretHistory) (err error) {
+		current := &knownSecret{Hash: hashOf(given.Current), Standing: signs}
+		if given.Current == "" {
+			if current.Value, err = d.makeSecret(); err != nil {
+				return err
+			}
+			current.Hash = hashOf(current.Value)
 		}
-		current.Hash = hashOf(current.Value)
-	}
-	if err := d.refuseEarlier(h, current.Hash, given); err != nil {
-		return nil, err
-	}
-	h.adopt(current, given.Previous)
-	return (&secretWatch{dir: d, given: given}).list, d.saveHistory(h)
+		if err := d.refuseEarlier(h, current.Hash, given); err != nil {
+			return err
+		}
+		h.adopt(current, given.Previous)
+		return nil
+	})
+	return (&secretWatch{dir: d, given: given}).list, err
 }
 
 func (d Dir) refuseEarlier(h *secretHistory, currentHash string, given GivenSecrets) error {

@@ -4,6 +4,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 )
 
@@ -88,6 +89,24 @@ func TestARunningServerFollowsARotationAndAWithdrawal(t *testing.T) {
 	s.refuses("", "", "secret rotate")
 	if text, err := os.ReadFile(s.dir.historyPath()); err != nil || strings.Contains(string(text), second) {
 		t.Errorf("a withdrawn secret is kept in %s, %v", text, err)
+	}
+}
+
+func TestChangesMadeAtOnceAreAllKept(t *testing.T) {
+	s := newServer(t).start("", "")
+	const rotations = 8
+	var all sync.WaitGroup
+	for range rotations {
+		all.Go(func() {
+			_, err := s.dir.RotateSecret(true)
+			if _, startErr := s.dir.AdoptSecrets(GivenSecrets{}); err != nil || startErr != nil {
+				t.Error(err, startErr)
+			}
+		})
+	}
+	all.Wait()
+	if got, err := s.dir.WithdrawSecrets(); err != nil || got.Withdrawn != rotations {
+		t.Errorf("the folder knows %+v, %v; want %d withdrawn", got, err, rotations)
 	}
 }
 

@@ -96,6 +96,23 @@ func (d Dir) history() (*secretHistory, error) {
 	return h, err
 }
 
+// changeHistory reads, changes and saves the history. One process does so at a time,
+// since a start that saved what it had read before a withdrawal would undo that.
+func (d Dir) changeHistory(change func(*secretHistory) error) error {
+	lock := embedded.Lock(d.historyPath())
+	if err := lock.Lock(); err != nil {
+		return fmt.Errorf("lock the folder's secrets: %w", err)
+	}
+	h, err := d.history()
+	if err == nil {
+		err = change(h)
+	}
+	if err == nil {
+		err = d.saveHistory(h)
+	}
+	return errors.Join(err, lock.Unlock())
+}
+
 // saveHistory also puts the secret that signs in its own file, if the folder made it.
 func (d Dir) saveHistory(h *secretHistory) error {
 	text, _ := json.MarshalIndent(h, "", "  ") // Numbers and strings always encode.
