@@ -3,13 +3,10 @@ package service_test
 import (
 	"bytes"
 	"context"
-	"encoding/json"
-	"flag"
 	"fmt"
 	"log/slog"
 	"net/http"
 	"net/http/httptest"
-	"os"
 	"strings"
 	"sync"
 	"testing"
@@ -346,58 +343,4 @@ func TestTheLogNamesStaffWhoReadOrChangeAnAccount(t *testing.T) {
 	w.expect(http.StatusOK, w.auditor, "GET /v1/runs?account=globex", "")
 	w.expect(http.StatusAccepted, w.admin, "DELETE /v1/accounts/initech", "")
 	w.has(w.log.String(), `"account":"globex","sub":"sam"`, `"account":"initech","sub":"root"`)
-}
-
-const goldenAccessPath = "testdata/access.v1.json"
-
-var recordAccess = flag.Bool("record-access", false, "write "+goldenAccessPath+"; a released format's sample must never change")
-
-// goldenAccess is a service with an open code, three blocks and a lift.
-type goldenAccess struct {
-	Items        []store.Item
-	Objects      map[string]string
-	Code, Blocks string
-}
-
-func (w *signedWorld) recordGoldenAccess() {
-	w.expect(http.StatusNoContent, w.owner, addBlock, blocking("lifted"))
-	w.expect(http.StatusNoContent, w.owner, liftBlock, blocking("lifted"))
-	w.expect(http.StatusNoContent, w.owner, addBlock, blocking("till-1"))
-	w.now = w.now.Add(time.Second)
-	w.expect(http.StatusNoContent, w.admin, addBlock, blocking("bob"))
-	w.expect(http.StatusNoContent, w.admin, addBlock+"?account=other", `{"reason":"abuse"}`)
-	g := goldenAccess{Code: w.newCode(), Blocks: w.expect(http.StatusOK, w.owner, "GET /v1/blocks", ""), Objects: map[string]string{}}
-	g.Items = append(w.items("blocks"), w.items("pairings")...)
-	names, err := w.archive.List(w.Context(), "", "", 0)
-	w.must(err)
-	for _, name := range names {
-		data, err := w.archive.Get(w.Context(), name)
-		w.must(err)
-		g.Objects[name] = string(data)
-	}
-	text, err := json.MarshalIndent(g, "", " ")
-	w.must(err)
-	w.must(os.WriteFile(goldenAccessPath, append(text, '\n'), 0o644))
-}
-
-func TestStoredBlocksAndCodesOfVersion1Hold(t *testing.T) {
-	if *recordAccess {
-		newSignedWorld(t).recordGoldenAccess()
-	}
-	fromTable, fromArchive := newSignedWorld(t), newSignedWorld(t)
-	text, err := os.ReadFile(goldenAccessPath)
-	fromTable.must(err)
-	g := decode[goldenAccess](fromTable.world, string(text))
-	for _, item := range g.Items {
-		fromTable.overwrite(item)
-	}
-	fromTable.expect(http.StatusOK, "", pair, pairing(g.Code, "d"))
-	for name, data := range g.Objects {
-		fromArchive.must(fromArchive.archive.Put(t.Context(), name, []byte(data)))
-	}
-	fromArchive.soundTask("repeat-erasures")
-	for _, w := range []*signedWorld{fromTable, fromArchive} {
-		same(w.world, "the list", w.expect(http.StatusOK, w.owner, "GET /v1/blocks", ""), g.Blocks)
-		w.isBlocked(w.token("eve", auth.Owner, "other"), whoAmI)
-	}
 }

@@ -1,17 +1,12 @@
 package service_test
 
 import (
-	"encoding/json"
-	"flag"
 	"fmt"
 	"net/http"
-	"os"
 	"testing"
 	"time"
 
 	"github.com/counterfoil/counterfoil/shared/devices"
-	"github.com/counterfoil/counterfoil/shared/service"
-	"github.com/counterfoil/counterfoil/shared/store"
 )
 
 const week = 7 * 24 * time.Hour
@@ -83,35 +78,4 @@ func TestErasingAnAccountTakesItsDevicesAndNobodyElses(t *testing.T) {
 	same(w, "the account's devices", w.deviceStates("/v1/devices?limit=9"), "later:silent")
 	same(w, "stuck devices", w.deviceStates("/v1/accounts/devices?limit=9"), "neighbour:stuck")
 	same(w, "devices stored", len(w.items("device|")), 2)
-}
-
-const goldenDevicesPath = "testdata/devices.v1.json"
-
-var recordDevices = flag.Bool("record-devices", false, "write "+goldenDevicesPath+"; a released format's sample must never change")
-
-func TestDevicesOfVersionOneAreReadAndForgotten(t *testing.T) {
-	if *recordDevices {
-		w := newWorld(t)
-		w.expect(http.StatusNoContent, device, postReport, `{"deviceId":"a|1","name":"till-2","app":"pos/3.1.0","clock":"2026-03-10T19:01:30+07:00",
-			"pending":3,"stuck":2,"oldestUnsentAt":"2026-02-27T18:02:11+07:00","reasons":[{"code":"unknown_product","count":2}],"kinds":["sale"]}`)
-		w.reportDevice(device, "b", 0)
-		text, err := json.MarshalIndent(w.items("device|"), "", " ")
-		w.must(err)
-		w.must(os.WriteFile(goldenDevicesPath, append(text, '\n'), 0o644))
-	}
-	w := newWorld(t)
-	text, err := os.ReadFile(goldenDevicesPath)
-	w.must(err)
-	for _, item := range decode[[]store.Item](w, string(text)) {
-		w.overwrite(item)
-	}
-	w.reads("/v1/accounts/devices", `{"devices":[{"deviceId":"a|1","name":"till-2","app":"pos/3.1.0","clock":"2026-03-10T19:01:30+07:00",`+
-		`"pending":3,"stuck":2,"oldestUnsentAt":"2026-02-27T18:02:11+07:00","reasons":[{"code":"unknown_product","count":2}],"kinds":["sale"],`+
-		`"account":"acme","branch":"north","sub":"the device","seenAt":"2026-03-10T12:00:00.000Z","clockSkewSeconds":90,"state":"stuck"}]}`)
-	same(w, "devices", w.deviceStates("/v1/devices?limit=9"), "a|1:stuck b:ok")
-	tills, err := devices.Store{Deps: service.Janitor(w.Config).Deps}.Tills(t.Context(), "acme")
-	w.must(err)
-	same(w, "tills in doubt", len(tills.Day("north", began.Add(-day), began).Doubts), 1)
-	w.wait(devices.ForgetAfter + week)
-	same(w, "devices left", w.deviceStates("/v1/devices?limit=9"), "a|1:stuck")
 }

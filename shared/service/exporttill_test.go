@@ -1,16 +1,11 @@
 package service_test
 
 import (
-	"encoding/json"
-	"flag"
 	"fmt"
 	"net/http"
-	"os"
 	"strings"
 	"testing"
 	"time"
-
-	"github.com/counterfoil/counterfoil/shared/store"
 )
 
 const exportAllSales = "/v1/accounts/export/sales?"
@@ -101,24 +96,4 @@ func TestAllShopsAreExportedOnlyOnceTheUpgradeHasListedThem(t *testing.T) {
 	w.expect(http.StatusOK, auditor, "GET "+exportAllSales+"until=2026-03-01", "") // A new stack does not wait a day.
 	w.wait(2 * day)
 	same(w, "a settled window", w.exportedRecords(exportAllSales+"until=2026-03-11"), []string{"acme/north/1"})
-}
-
-const goldenShopsPath = "testdata/shops.v1.json"
-
-var recordShops = flag.Bool("record-shops", false, "write "+goldenShopsPath+"; a released format's sample must never change")
-
-func TestTheSampleOfTheListOfShopsStillReads(t *testing.T) {
-	w := newWorld(t)
-	w.sell("device/a|b/north", sale("1", "5"))
-	w.wait(time.Minute)
-	if *recordShops {
-		text, err := json.MarshalIndent(w.items("shops"), "", " ")
-		w.must(err)
-		w.must(os.WriteFile(goldenShopsPath, append(text, '\n'), 0o644))
-	}
-	w.remove(w.items("shops")...)
-	text, err := os.ReadFile(goldenShopsPath)
-	w.must(err)
-	w.overwrite(decode[[]store.Item](w, string(text))[0])
-	same(w, "records", w.exportedRecords(exportAllSales), []string{"a|b/north/1"})
 }

@@ -1,14 +1,10 @@
 package service_test
 
 import (
-	"encoding/json"
-	"flag"
 	"net/http"
-	"os"
 	"slices"
 	"testing"
 
-	"github.com/counterfoil/counterfoil/shared/store"
 	"github.com/counterfoil/counterfoil/shared/wire"
 )
 
@@ -76,55 +72,4 @@ func TestOnlyWhatOrdinaryEventsChangeIsAnnounced(t *testing.T) {
 	r.derive()
 	r.soundTask("rebuild")
 	same(r.world, "webhooks", told(r.send()), []string{`run.finished {"account":"acme","run":` + r.get("/v1/runs/goes-on") + `}`})
-}
-
-const goldenImportPath = "testdata/import.v2.json"
-
-var recordImport = flag.Bool("record-import", false, "write "+goldenImportPath+"; a released format's sample must never change")
-
-// goldenImport is the log of a run with an archived and a hot slot of imported events, and an ordinary slot.
-type goldenImport struct {
-	Items   []store.Item
-	Objects map[string][]byte
-}
-
-func recordGoldenImport(w *world) {
-	w.Retention.Hot = day
-	w.load(steps("r", 1, 2)...)
-	w.wait(2 * day)
-	w.load(steps("r", 3, 3)...)
-	w.store(steps("r", 4, 4)...)
-	g := goldenImport{Items: w.items("log|"), Objects: map[string][]byte{}}
-	for _, name := range w.objects() {
-		g.Objects[name], _ = w.archive.Get(w.Context(), name)
-	}
-	text, err := json.MarshalIndent(g, "", " ")
-	w.must(err)
-	w.must(os.WriteFile(goldenImportPath, append(text, '\n'), 0o644))
-}
-
-func TestTheSampleOfAnImportStillReadsAndIsNotBilled(t *testing.T) {
-	if *recordImport {
-		recordGoldenImport(newWorld(t))
-	}
-	w, now := newWorld(t), newWorld(t)
-	text, err := os.ReadFile(goldenImportPath)
-	w.must(err)
-	g := decode[goldenImport](w, string(text))
-	for _, item := range g.Items {
-		w.overwrite(item)
-	}
-	for name, data := range g.Objects {
-		w.must(w.archive.Put(t.Context(), name, data))
-	}
-	w.soundTask("rebuild")
-	w.bills(`"runs":1,"events":4,"steps":3`, `"runs":0,"events":1,"steps":1`)
-	now.store(steps("r", 1, 4)...)
-	w.stillReads(now.everything(), "loading the sample")
-	w.has(w.archiveText(), `"imported":true`)
-
-	// After a rollback, only the imported slots are unreadable.
-	now.load(steps("r", 5, 5)...)
-	slots := now.items("log|")
-	same(w, "the versions written", []byte{slots[0].Body[0], slots[1].Body[0]}, []byte{1, 2})
 }

@@ -194,3 +194,10 @@ func TestNoNoticeIsLostToACrashAtAnyCall(t *testing.T) {
 		}
 	}
 }
+
+// A receiver keeps the ids that it has handled, so a release must never change them.
+func TestWebhookIDsStayAsReleased(t *testing.T) {
+	r := newWorld(t).withWebhooks()
+	r.store(finishedRun("r", "failed")...)
+	same(r.world, "the id", r.send()[0].ID, "msg_e155f2b19b9148cc9fb2eee6c9653be0")
+}

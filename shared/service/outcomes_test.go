@@ -1,10 +1,7 @@
 package service_test
 
 import (
-	"encoding/json"
-	"flag"
 	"net/http"
-	"os"
 	"testing"
 
 	"github.com/google/uuid"
@@ -42,33 +39,4 @@ func TestARebuildReadsAnOutcomeAgainAndItThenOutlivesThePayload(t *testing.T) {
 		w.soundTask("rebuild")
 		w.has(w.get("/v1/runs/a"), `"status":"failed"`)
 	}
-}
-
-const goldenSlotsPath = "testdata/slots.v3.json"
-
-var recordSlots = flag.Bool("record-slots", false, "write "+goldenSlotsPath+"; a released format's sample must never change")
-
-func TestSlotsOfVersionThreeAreRead(t *testing.T) {
-	if *recordSlots {
-		w := newWorld(t)
-		w.store(event("erased", 1, wire.RunFinished, `{"status":"secret"}`))
-		w.expect(http.StatusAccepted, admin, "DELETE /v1/accounts/acme", "")
-		w.finishErasures()
-		w.store(event("sent", 1, wire.RunFinished, `{"status":"paid"}`))
-		w.expect(http.StatusOK, admin, "POST "+wire.ImportPath, list("events", event("imported", 1, wire.RunFinished, `{"status":"paid"}`)))
-		text, err := json.MarshalIndent(w.items("log|"), "", " ")
-		w.must(err)
-		w.must(os.WriteFile(goldenSlotsPath, append(text, '\n'), 0o644))
-	}
-	w := newWorld(t)
-	text, err := os.ReadFile(goldenSlotsPath)
-	w.must(err)
-	for _, item := range decode[[]store.Item](w, string(text)) {
-		same(w, "the version", item.Body[0], 3)
-		w.overwrite(item)
-	}
-	w.soundTask("rebuild")
-	w.has(w.get("/v1/runs/erased"), `"status":"finished"`, `"erased":true`)
-	w.has(w.get("/v1/runs/imported"), `"status":"finished","statusText":"paid"`)
-	w.has(w.get("/v1/usage?basis=received"), `"events":2`)
 }

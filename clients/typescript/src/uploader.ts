@@ -19,7 +19,7 @@ export interface UploaderOptions extends ConnectionOptions {
   app?: string;
   /** False stops telling the service how many rows are pending or stuck. A report never holds a row's content. */
   reports?: boolean;
-  /** How long a run's events wait for others to share their request: 30 seconds. Zero sends each at once, which costs far more on AWS. */
+  /** How long a run's first event waits for others to share its request: 24 seconds. Later ones wait seven times as long. Zero sends each at once, which costs far more on AWS. */
   lingerMs?: number;
   /** How long a confirmed row is kept, in case the service is restored from a backup: 72 hours. */
   keepSentMs?: number;
