@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"iter"
 	"strings"
+
+	"github.com/counterfoil/counterfoil/outbox/internal/entry"
 )
 
 // Add queues one JSON object, and returns once it is safely on disk. The body
@@ -40,7 +42,7 @@ func (o *Outbox) AddAll(ctx context.Context, kind Kind, rows iter.Seq2[json.RawM
 			if err := ctx.Err(); err != nil {
 				return err
 			}
-			e, err := parseEntry(kind, body)
+			e, err := entry.Parse(string(kind), body)
 			if err != nil {
 				return err
 			}
@@ -60,48 +62,48 @@ func (o *Outbox) AddAll(ctx context.Context, kind Kind, rows iter.Seq2[json.RawM
 
 // insert returns 1 for a new row, and 0 for one that is queued already or
 // that a person has replaced with a correction.
-func (db *database) insert(e entry, now int64) (int, error) {
+func (db *database) insert(e entry.Entry, now int64) (int, error) {
 	if corrected, err := db.wasCorrected(e); err != nil || corrected {
-		return 0, wrap(err, "queue %s %q", e.kind, e.id)
+		return 0, wrap(err, "queue %s %q", e.Kind, e.ID)
 	}
-	n, err := db.change(`INSERT INTO queued_events (kind, id, folded_id, run_id, seq, queued_at, occurred_at, checksum, body)
+	n, err := db.Change(`INSERT INTO queued_events (kind, id, folded_id, run_id, seq, queued_at, occurred_at, checksum, body)
 		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING`,
-		e.kind, e.id, e.kind.fold(e.id), e.runID, e.seq, now, e.occurredAt, checksum(e.body), e.body)
+		e.Kind, e.ID, entry.Fold(e.Kind, e.ID), e.RunID, e.Seq, now, e.OccurredAt, entry.Checksum(e.Body), e.Body)
 	if err != nil || n == 1 {
-		return n, wrap(err, "queue %s %q", e.kind, e.id)
+		return n, wrap(err, "queue %s %q", e.Kind, e.ID)
 	}
 	_, queued, err := db.twin(e)
-	if err == nil && !e.matches(queued) {
-		err = fmt.Errorf("%s %q is %w", e.kind, e.id, ErrConflict)
+	if err == nil && !e.Matches(queued) {
+		err = fmt.Errorf("%s %q is %w", e.Kind, e.ID, ErrConflict)
 	}
 	return 0, err
 }
 
 // wasCorrected reports whether an entry is what some row said before a person
 // corrected it. Once that row is pruned, only the same spelling is recognized.
-func (db *database) wasCorrected(e entry) (corrected bool, err error) {
-	corrected, err = db.first(`SELECT 1 FROM corrected WHERE digest = ?`, []any{digest(e.kind, e.body)}, new(int))
+func (db *database) wasCorrected(e entry.Entry) (corrected bool, err error) {
+	corrected, err = db.First(`SELECT 1 FROM corrected WHERE digest = ?`, []any{digest(e.Kind, e.Body)}, new(int))
 	if err != nil || corrected {
 		return corrected, err
 	}
 	var original []byte
-	err = db.each(`SELECT old_body FROM history INDEXED BY by_old_id JOIN queued_events USING (key) WHERE old_id IN (?, ?, ?) AND kind = ?`,
-		[]any{e.id, strings.ToLower(e.id), strings.ToUpper(e.id), e.kind}, []any{&original}, func() error {
-			corrected = corrected || e.matches(original)
+	err = db.Each(`SELECT old_body FROM history INDEXED BY by_old_id JOIN queued_events USING (key) WHERE old_id IN (?, ?, ?) AND kind = ?`,
+		[]any{e.ID, strings.ToLower(e.ID), strings.ToUpper(e.ID), e.Kind}, []any{&original}, func() error {
+			corrected = corrected || e.Matches(original)
 			return nil
 		})
 	return corrected, err
 }
 
 // digest stands for a row whose text must not be kept.
-func digest(kind Kind, body []byte) []byte {
+func digest(kind string, body []byte) []byte {
 	sum := sha256.Sum256(append([]byte(kind), body...))
 	return sum[:]
 }
 
 // twin returns the row that has an entry's id. Its key is 0 if there is none.
-func (db *database) twin(e entry) (key Key, body []byte, err error) {
-	_, err = db.first(`SELECT key, body FROM queued_events WHERE folded_id = ? AND kind = ? AND run_id = ?`,
-		[]any{e.kind.fold(e.id), e.kind, e.runID}, &key, &body)
+func (db *database) twin(e entry.Entry) (key Key, body []byte, err error) {
+	_, err = db.First(`SELECT key, body FROM queued_events WHERE folded_id = ? AND kind = ? AND run_id = ?`,
+		[]any{entry.Fold(e.Kind, e.ID), e.Kind, e.RunID}, &key, &body)
 	return key, body, err
 }

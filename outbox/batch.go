@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/counterfoil/counterfoil/outbox/internal/entry"
 	"github.com/counterfoil/counterfoil/outbox/internal/machine"
 	"github.com/counterfoil/counterfoil/outbox/policy"
 	"github.com/counterfoil/counterfoil/shared/wire"
@@ -37,7 +38,7 @@ func (p *pass) load(db *database, action machine.Action) (*batch, error) {
 	for i := range b.Rows {
 		row, loaded := &b.Rows[i], &b.loaded[i]
 		var sum int64
-		found, err := db.first(`SELECT body, revision, checksum, `+mayBeHeld+`, coalesce((SELECT requests FROM deliveries WHERE key = ?1), 0)
+		found, err := db.First(`SELECT body, revision, checksum, `+mayBeHeld+`, coalesce((SELECT requests FROM deliveries WHERE key = ?1), 0)
 			FROM queued_events WHERE key = ?1 AND id = ?2 AND `+isWaiting,
 			[]any{row.Key, row.ID}, &loaded.body, &loaded.revision, &sum, &row.MayBeHeld, &loaded.requests)
 		if err != nil || !found {
@@ -72,7 +73,7 @@ func (b *batch) leave(db *database) (err error) {
 // unfit returns the fate of a row that would fail any request that held it.
 func unfit(body []byte, sum int64) (policy.Fate, bool) {
 	switch {
-	case checksum(body) != sum:
+	case entry.Checksum(body) != sum:
 		return policy.Fate{Verdict: policy.Park, Code: codeDamaged, Message: "this row was damaged on the device after it was queued"}, true
 	case len(body)+envelopeBytes > wire.MaxBodyBytes:
 		message := fmt.Sprintf("this row is too large: it has %d bytes, and the service takes %d", len(body), wire.MaxEntryBytes)

@@ -29,7 +29,7 @@ func (p *pass) begin(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		if m.Hold != nil && m.Address != "" && m.Address != hashSetting(p.client.base) {
+		if m.Hold != nil && m.Address != "" && m.Address != hashSetting(p.client.Base) {
 			m.Address = ""
 			m.Force(newest)
 		} else if m.awaitsToken() && token != "" && m.Token != hashSetting(token) {
@@ -48,7 +48,7 @@ func (p *pass) begin(ctx context.Context) error {
 // wake makes every row due, and hands the newest key to [machine.Machine.Wake] or Force.
 func (p *pass) wake(ctx context.Context, how func(m *machine.Machine, newest int64)) error {
 	return p.box.write(ctx, func(db *database) error {
-		err := db.move(`due_at = ?1`, `INDEXED BY set_aside WHERE `+isWaiting+` AND due_at IS NOT NULL AND due_at > ?1`, p.now())
+		err := db.Move(`due_at = ?1`, `INDEXED BY set_aside WHERE `+isWaiting+` AND due_at IS NOT NULL AND due_at > ?1`, p.now())
 		if err != nil {
 			return err
 		}
@@ -78,9 +78,9 @@ func (p *pass) newToken(ctx context.Context) (string, error) {
 		return "", err
 	}
 	p.tokenCheck = newTimer(p.box.now(), tokenCheckEvery)
-	token, err := p.client.token(ctx, "")
+	token, err := p.client.Token(ctx, "")
 	if err == nil && m.Hold.Status == http.StatusUnauthorized && hashSetting(token) == m.Token {
-		token, err = p.client.token(ctx, token)
+		token, err = p.client.Token(ctx, token)
 	}
 	if err != nil {
 		return "", ctx.Err() // With no token to compare, the rows stay visibly stuck.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/counterfoil/counterfoil/outbox/internal/entry"
 	"github.com/counterfoil/counterfoil/outbox/internal/machine"
 	"github.com/counterfoil/counterfoil/outbox/policy"
 )
@@ -79,7 +80,7 @@ func (o *Outbox) requeue(db *database, action Action, where string, args ...any)
 func (o *Outbox) changeRows(db *database, set string, note Note, where string, args ...any) (int, error) {
 	var keys []Key
 	var key Key
-	err := db.each(`SELECT key FROM queued_events `+where, args, []any{&key}, func() error {
+	err := db.Each(`SELECT key FROM queued_events `+where, args, []any{&key}, func() error {
 		keys = append(keys, key)
 		return nil
 	})
@@ -87,7 +88,7 @@ func (o *Outbox) changeRows(db *database, set string, note Note, where string, a
 		return 0, err
 	}
 	for _, key := range keys {
-		err := db.exec(`UPDATE queued_events SET `+set+` WHERE key = ?`, key)
+		err := db.Exec(`UPDATE queued_events SET `+set+` WHERE key = ?`, key)
 		if err == nil {
 			err = o.note(db, key, note)
 		}
@@ -113,21 +114,21 @@ func (o *Outbox) Amend(ctx context.Context, key Key, body json.RawMessage, why s
 		if row.Detail != policy.Rejected {
 			return fmt.Errorf("%w: %s %q has not been rejected, so the service may hold it as it is", ErrNotAllowed, row.Kind, row.ID)
 		}
-		e, err := parseEntry(row.Kind, body)
+		e, err := entry.Parse(string(row.Kind), body)
 		if err != nil {
 			return err
 		}
-		if !row.Correctable && (e.kind.fold(e.id) != e.kind.fold(row.ID) || e.runID != row.RunID) {
+		if !row.Correctable && (entry.Fold(e.Kind, e.ID) != entry.Fold(e.Kind, row.ID) || e.RunID != row.RunID) {
 			return fmt.Errorf("%w: the service may hold %s %q from an earlier attempt, so a correction must keep its id", ErrNotAllowed, row.Kind, row.ID)
 		}
 		if twin, _, err := db.twin(e); err != nil {
 			return err
 		} else if twin != 0 && twin != key {
-			return fmt.Errorf("%s %q is %w", e.kind, e.id, ErrConflict)
+			return fmt.Errorf("%s %q is %w", e.Kind, e.ID, ErrConflict)
 		}
-		err = db.exec(`UPDATE queued_events SET `+afresh+`, revision = revision + 1, repairs = 0,
+		err = db.Exec(`UPDATE queued_events SET `+afresh+`, revision = revision + 1, repairs = 0,
 			id = ?, folded_id = ?, run_id = ?, seq = ?, occurred_at = ?, checksum = ?, body = ? WHERE key = ?`,
-			e.id, e.kind.fold(e.id), e.runID, e.seq, e.occurredAt, checksum(e.body), e.body, key)
+			e.ID, entry.Fold(e.Kind, e.ID), e.RunID, e.Seq, e.OccurredAt, entry.Checksum(e.Body), e.Body, key)
 		if err != nil {
 			return err
 		}
@@ -153,7 +154,7 @@ func (o *Outbox) conclude(ctx context.Context, key Key, state policy.State, note
 		if _, err := db.decidable(key, note.Detail); err != nil {
 			return err
 		}
-		if err := db.exec(`UPDATE queued_events SET state = ? WHERE key = ?`, state, key); err != nil {
+		if err := db.Exec(`UPDATE queued_events SET state = ? WHERE key = ?`, state, key); err != nil {
 			return err
 		}
 		return o.note(db, key, note)

@@ -7,7 +7,7 @@ import (
 
 // Exec runs SQL on the outbox's own connection, to damage, shrink or fill a file.
 func (o *Outbox) Exec(query string, args ...any) error {
-	return o.read(context.Background(), func(db *database) error { return db.exec(query, args...) })
+	return o.read(context.Background(), func(db *database) error { return db.Exec(query, args...) })
 }
 
 // PickBatch returns the size of the batch that a pass would send first.

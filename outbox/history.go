@@ -45,7 +45,7 @@ func (o *Outbox) History(ctx context.Context, key Key) ([]Note, error) {
 	err := o.read(ctx, func(db *database) error {
 		var note Note
 		var at int64
-		return db.each(`SELECT at, action, code, detail, coalesce(old_id, ''), coalesce(old_body, '') FROM history WHERE key = ? ORDER BY n`,
+		return db.Each(`SELECT at, action, code, detail, coalesce(old_id, ''), coalesce(old_body, '') FROM history WHERE key = ? ORDER BY n`,
 			[]any{key}, []any{&at, &note.Action, &note.Code, &note.Detail, &note.OldID, &note.OldBody}, func() error {
 				note.At = time.UnixMilli(at).UTC()
 				notes = append(notes, note)
@@ -59,14 +59,14 @@ func (o *Outbox) History(ctx context.Context, key Key) ([]Note, error) {
 // carry a reason are never dropped.
 func (o *Outbox) note(db *database, key Key, note Note) error {
 	var last int
-	if _, err := db.first(`SELECT n FROM history WHERE key = ? ORDER BY n DESC`, []any{key}, &last); err != nil {
+	if _, err := db.First(`SELECT n FROM history WHERE key = ? ORDER BY n DESC`, []any{key}, &last); err != nil {
 		return err
 	}
-	err := db.exec(`INSERT INTO history VALUES (?, ?, ?, ?, ?, ?, nullif(?, ''), nullif(?, ''))`,
+	err := db.Exec(`INSERT INTO history VALUES (?, ?, ?, ?, ?, ?, nullif(?, ''), nullif(?, ''))`,
 		key, last+1, o.now().UnixMilli(), note.Action, note.Code, note.Detail, note.OldID, note.OldBody)
 	if err != nil || last < o.limits.History {
 		return err
 	}
-	return db.exec(`DELETE FROM history WHERE key = ? AND n <= ? AND action NOT IN ('amend', 'mark-sent', 'discard')`,
+	return db.Exec(`DELETE FROM history WHERE key = ? AND n <= ? AND action NOT IN ('amend', 'mark-sent', 'discard')`,
 		key, last+1-o.limits.History)
 }

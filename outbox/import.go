@@ -10,12 +10,6 @@ import (
 // of the whole file, and is fixed when the file is made, so no process can have
 // opened it as an ordinary outbox.
 
-const (
-	// importTable has no rows. It tells a salvage that a file which has lost its header was an import.
-	importTable = "is_import"
-	importMark  = "CREATE TABLE " + importTable + " (unused INTEGER);"
-)
-
 var (
 	errNotImport     = fmt.Errorf("an import into an ordinary outbox is %w; give the import a new file", ErrNotAllowed)
 	errImportsEvents = fmt.Errorf("a record in an import is %w: only events are imported", ErrNotAllowed)

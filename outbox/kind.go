@@ -2,7 +2,6 @@ package outbox
 
 import (
 	"fmt"
-	"strings"
 
 	"github.com/counterfoil/counterfoil/shared/wire"
 )
@@ -43,27 +42,4 @@ func (k Kind) route() route {
 		return route{wire.MovementsPath, "movements"}
 	}
 	return route{wire.RecordsPath + "?kind=" + string(k), "records"}
-}
-
-// idField and timeField name the members that hold a row's id and its time.
-func (k Kind) idField() string {
-	if k == Event {
-		return "id"
-	}
-	return "local_id"
-}
-
-func (k Kind) timeField() string {
-	if k == Event {
-		return "occurredAt"
-	}
-	return "occurred_at"
-}
-
-// fold gives ids that the service takes for one the same spelling.
-func (k Kind) fold(id string) string {
-	if k == Event {
-		return strings.ToLower(id)
-	}
-	return id
 }

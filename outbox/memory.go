@@ -32,7 +32,7 @@ type memory struct {
 // starts afresh, which costs a few requests and loses no row.
 func (db *database) recall(rules machine.Rules) (*memory, error) {
 	var text []byte
-	if _, err := db.first(`SELECT state FROM uploader`, nil, &text); err != nil {
+	if _, err := db.First(`SELECT state FROM uploader`, nil, &text); err != nil {
 		return nil, err
 	}
 	m := &memory{}
@@ -52,7 +52,7 @@ func (db *database) remember(rules machine.Rules, change func(*memory) error) er
 	if err := change(m); err != nil {
 		return err
 	}
-	return db.exec(`INSERT INTO uploader (one, device_id, state) VALUES (1, ?, ?) ON CONFLICT DO UPDATE SET state = excluded.state`,
+	return db.Exec(`INSERT INTO uploader (one, device_id, state) VALUES (1, ?, ?) ON CONFLICT DO UPDATE SET state = excluded.state`,
 		uuid.NewString(), string(marshal(m)))
 }
 
@@ -68,7 +68,7 @@ func (o *Outbox) adjust(ctx context.Context, rules machine.Rules, change func(*d
 		if err := change(db, m); err != nil || bytes.Equal(before, marshal(m)) {
 			return err
 		}
-		return db.transact(func(db *database) error {
+		return db.Transact(func() error {
 			return db.remember(rules, func(m *memory) error { return change(db, m) })
 		})
 	})

@@ -17,13 +17,15 @@ import (
 
 	"github.com/google/uuid"
 
+	"github.com/counterfoil/counterfoil/outbox/internal/entry"
 	"github.com/counterfoil/counterfoil/outbox/internal/machine"
+	"github.com/counterfoil/counterfoil/outbox/internal/queue"
 	"github.com/counterfoil/counterfoil/outbox/policy"
 )
 
 // Errors to test for with [errors.Is].
 var (
-	ErrUnreadable = errors.New("unreadable row")
+	ErrUnreadable = entry.ErrUnreadable
 	ErrConflict   = errors.New("already queued with other content")
 	ErrNotFound   = errors.New("not in this outbox")
 	ErrNotAllowed = errors.New("not allowed")
@@ -59,12 +61,15 @@ type Outbox struct {
 	wake     chan struct{}
 }
 
+// database is the file, with the queries that read and write this package's types.
+type database struct{ *queue.File }
+
 // Open opens the outbox file at path, and creates it if there is none. A file
 // of an earlier version is upgraded, and one of a newer version is refused. For
 // another owner's file the error is [ErrWrongOwner].
 func Open(path string, opts Options) (*Outbox, error) {
 	box := &Outbox{
-		limits: opts.Limits, now: opts.Now, newID: opts.NewID,
+		limits: opts.Limits, now: opts.Now, newID: opts.NewID, db: &database{},
 		inUse: make(chan struct{}, 1), wake: make(chan struct{}, 1),
 	}
 	if reflect.ValueOf(box.limits).IsZero() {
@@ -77,17 +82,17 @@ func Open(path string, opts Options) (*Outbox, error) {
 		box.newID = uuid.NewString
 	}
 	err := box.limits.Validate()
-	if opts.Owner != FirstToSignIn && !isOwner(opts.Owner) {
+	if opts.Owner != FirstToSignIn && !queue.IsOwner(opts.Owner) {
 		err = errNoOwner
 	}
 	if err == nil {
 		box.rules = machine.NewRules(box.limits)
-		box.db, err = openDatabase(path, format{fileVersion, opts.Import})
+		box.db.File, err = queue.Open(path, queue.Format{Version: queue.Version, IsImport: opts.Import})
 	}
 	if err == nil {
-		box.isImport = box.db.isImport
+		box.isImport = box.db.IsImport
 		if err = box.db.suit(opts); err != nil {
-			err = errors.Join(err, box.db.close())
+			err = errors.Join(err, box.db.Close())
 		}
 	}
 	if err != nil {
@@ -98,22 +103,22 @@ func Open(path string, opts Options) (*Outbox, error) {
 
 // suit checks that the file is what the options ask for, and gives it their owner.
 func (db *database) suit(opts Options) error {
-	if opts.Import && !db.isImport {
+	if opts.Import && !db.IsImport {
 		return errNotImport
 	}
 	if opts.Owner == FirstToSignIn {
 		return nil
 	}
-	owner, err := db.claim(opts.Owner)
+	owner, err := db.Claim(opts.Owner)
 	if err == nil && owner != opts.Owner {
 		return ErrWrongOwner
 	}
-	return db.noticeDamage(err)
+	return db.NoticeDamage(err)
 }
 
 // Close closes the file. Stop its uploader first.
 func (o *Outbox) Close() error {
-	return o.read(context.Background(), (*database).close)
+	return o.read(context.Background(), (*database).Close)
 }
 
 func (o *Outbox) read(ctx context.Context, work func(*database) error) error {
@@ -123,7 +128,7 @@ func (o *Outbox) read(ctx context.Context, work func(*database) error) error {
 	select {
 	case o.inUse <- struct{}{}:
 		defer func() { <-o.inUse }()
-		return o.db.noticeDamage(work(o.db))
+		return o.db.NoticeDamage(work(o.db))
 	case <-ctx.Done():
 		return ctx.Err()
 	}
@@ -131,7 +136,7 @@ func (o *Outbox) read(ctx context.Context, work func(*database) error) error {
 
 // write returns only after a durable commit.
 func (o *Outbox) write(ctx context.Context, work func(*database) error) error {
-	return o.read(ctx, func(db *database) error { return db.transact(work) })
+	return o.read(ctx, func(db *database) error { return db.Transact(func() error { return work(db) }) })
 }
 
 // offer is a write that gives uploaders, in any process, something new to send.
@@ -140,7 +145,7 @@ func (o *Outbox) offer(ctx context.Context, work func(*database) error) error {
 		if err := work(db); err != nil {
 			return err
 		}
-		return db.exec(`UPDATE file SET offers = offers + 1`)
+		return db.Exec(`UPDATE file SET offers = offers + 1`)
 	})
 	if err == nil {
 		o.signal()

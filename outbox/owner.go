@@ -11,6 +11,8 @@ import (
 
 	"github.com/golang-jwt/jwt/v5"
 
+	"github.com/counterfoil/counterfoil/outbox/internal/client"
+	"github.com/counterfoil/counterfoil/outbox/internal/queue"
 	"github.com/counterfoil/counterfoil/outbox/policy"
 	"github.com/counterfoil/counterfoil/shared/wire"
 )
@@ -35,7 +37,7 @@ func Owner(account, branch string) string { return wire.OwnerTag(account, branch
 // For any other JWT the error is [ErrIssuerToken].
 func OwnerOfToken(token string) (string, error) {
 	claims := jwt.MapClaims{}
-	parsed, _, err := jwt.NewParser(jwt.WithJSONNumber()).ParseUnverified(bareToken(token), claims)
+	parsed, _, err := jwt.NewParser(jwt.WithJSONNumber()).ParseUnverified(client.BareToken(token), claims)
 	if err != nil {
 		return "", errors.New("the token is not a JWT")
 	}
@@ -63,24 +65,24 @@ func claimText(claim any) (text string, ok bool) {
 // result with the user's sign-in, so that the outbox opens offline. Of the
 // options it uses URL, Token, AllowHTTP and Transport.
 func AskOwner(ctx context.Context, opts UploaderOptions) (string, error) {
-	client, err := newClient(opts, policy.Default().RequestTimeout, time.Now)
+	c, err := newClient(opts, policy.Default().RequestTimeout, time.Now)
 	if err != nil {
 		return "", err
 	}
-	owner, ex := client.whoAmI(ctx)
+	owner, ex := whoAmI(ctx, c)
 	if owner == "" {
-		return "", fmt.Errorf("ask the service whose token this is: %s", ex.failure().Message)
+		return "", fmt.Errorf("ask the service whose token this is: %s", ex.Failure().Message)
 	}
 	return owner, nil
 }
 
 // whoAmI returns the token's owner or, if the service did not name one, an
 // exchange that can stand for any request's. That one never acknowledges a row.
-func (c *client) whoAmI(ctx context.Context) (owner string, failed exchange) {
-	ex := c.call(ctx, request{method: http.MethodGet, path: wire.WhoAmIPath})
+func whoAmI(ctx context.Context, c *client.Client) (owner string, failed client.Exchange) {
+	ex := c.Call(ctx, client.Request{Method: http.MethodGet, Path: wire.WhoAmIPath})
 	var identity wire.Identity
-	if ex.Status == http.StatusOK && json.Unmarshal(ex.Body, &identity) == nil && isOwner(identity.Owner) {
-		return identity.Owner, exchange{}
+	if ex.Status == http.StatusOK && json.Unmarshal(ex.Body, &identity) == nil && queue.IsOwner(identity.Owner) {
+		return identity.Owner, client.Exchange{}
 	}
 	if _, err := wire.ParseAck(ex.Body); err == nil {
 		ex.Body = nil
@@ -88,43 +90,22 @@ func (c *client) whoAmI(ctx context.Context) (owner string, failed exchange) {
 	return "", ex
 }
 
-func isOwner(text string) bool {
-	const digits = 32
-	return len(text) == digits && strings.Trim(text, "0123456789abcdef") == ""
-}
-
 // identify returns the file's owner, and first learns it from the service if
 // there is none. If that fails, the owner is "" and the exchange says why.
-func (p *pass) identify(ctx context.Context) (owner string, failed exchange, err error) {
+func (p *pass) identify(ctx context.Context) (owner string, failed client.Exchange, err error) {
 	err = p.box.read(ctx, func(db *database) (err error) {
-		owner, err = db.owner()
+		owner, err = db.Owner()
 		return err
 	})
 	if err != nil || owner != "" {
-		return owner, exchange{}, err
+		return owner, client.Exchange{}, err
 	}
-	if owner, failed = p.client.whoAmI(ctx); owner == "" {
+	if owner, failed = whoAmI(ctx, p.client); owner == "" {
 		return "", failed, interrupted(ctx, failed)
 	}
 	err = p.box.write(ctx, func(db *database) (err error) {
-		owner, err = db.claim(owner)
+		owner, err = db.Claim(owner)
 		return err
 	})
-	return owner, exchange{}, wrap(err, "record the file's owner")
-}
-
-// claim sets the file's owner if it has none, and returns the one that it then has.
-func (db *database) claim(owner string) (string, error) {
-	if held, err := db.owner(); err != nil || held != "" {
-		return held, err
-	}
-	if err := db.exec(`UPDATE file SET owner = ? WHERE owner = ''`, owner); err != nil {
-		return "", err
-	}
-	return db.owner()
-}
-
-func (db *database) owner() (owner string, err error) {
-	_, err = db.first(`SELECT owner FROM file NOT INDEXED`, nil, &owner)
-	return owner, err
+	return owner, client.Exchange{}, wrap(err, "record the file's owner")
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/golang-jwt/jwt/v5"
 
+	"github.com/counterfoil/counterfoil/outbox/internal/client"
 	"github.com/counterfoil/counterfoil/outbox/policy"
 	"github.com/counterfoil/counterfoil/shared/wire"
 )
@@ -46,7 +47,7 @@ type Pairing struct {
 // Of the options it uses URL, AllowHTTP, Transport and DeviceID.
 func Pair(ctx context.Context, opts UploaderOptions, code string, store TokenStore) (Pairing, error) {
 	body := marshal(wire.PairRequest{Code: code, DeviceID: cmp.Or(opts.DeviceID, processID())})
-	paired, err := askForToken(ctx, opts, "", request{method: http.MethodPost, path: wire.PairPath, plain: body})
+	paired, err := askForToken(ctx, opts, "", client.Request{Method: http.MethodPost, Path: wire.PairPath, Plain: body})
 	if err != nil {
 		return Pairing{}, err
 	}
@@ -57,20 +58,20 @@ func Pair(ctx context.Context, opts UploaderOptions, code string, store TokenSto
 }
 
 // askForToken makes one request that a paired device's token answers.
-func askForToken(ctx context.Context, opts UploaderOptions, token string, r request) (wire.Paired, error) {
+func askForToken(ctx context.Context, opts UploaderOptions, token string, r client.Request) (wire.Paired, error) {
 	opts.Token = StaticToken(token)
-	client, err := newClient(opts, policy.Default().RequestTimeout, time.Now)
+	c, err := newClient(opts, policy.Default().RequestTimeout, time.Now)
 	if err != nil {
 		return wire.Paired{}, err
 	}
-	ex := client.call(ctx, r)
+	ex := c.Call(ctx, r)
 	var paired wire.Paired
 	if ex.Status == http.StatusOK && json.Unmarshal(ex.Body, &paired) == nil {
 		if _, isPaired := issuedAt(paired.Token); isPaired {
 			return paired, nil
 		}
 	}
-	switch failure := ex.failure(); failure.Code {
+	switch failure := ex.Failure(); failure.Code {
 	case wire.CodeUnauthorized:
 		return wire.Paired{}, ErrWrongCode
 	case policy.CodeForeignReply:
@@ -86,7 +87,7 @@ func issuedAt(token string) (at time.Time, isPaired bool) {
 		jwt.RegisteredClaims
 		Paired bool `json:"paired"`
 	}
-	if _, _, err := jwt.NewParser().ParseUnverified(bareToken(token), &claims); err != nil || !claims.Paired || claims.IssuedAt == nil {
+	if _, _, err := jwt.NewParser().ParseUnverified(client.BareToken(token), &claims); err != nil || !claims.Paired || claims.IssuedAt == nil {
 		return at, false
 	}
 	return claims.IssuedAt.Time, true
@@ -128,7 +129,7 @@ func (s *storedToken) get(ctx context.Context, _ string) (string, error) {
 func (s *storedToken) renew(ctx context.Context) {
 	limited, cancel := context.WithTimeout(ctx, renewTimeout)
 	defer cancel()
-	renewed, err := askForToken(limited, s.opts, s.last, request{method: http.MethodPost, path: wire.RenewPath})
+	renewed, err := askForToken(limited, s.opts, s.last, client.Request{Method: http.MethodPost, Path: wire.RenewPath})
 	if err != nil {
 		return
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/counterfoil/counterfoil/outbox/internal/client"
 	"github.com/counterfoil/counterfoil/outbox/internal/machine"
 	"github.com/counterfoil/counterfoil/outbox/policy"
 )
@@ -81,7 +82,7 @@ func (p *pass) upload(ctx context.Context, action machine.Action) error {
 		return wrap(err, "prepare an upload")
 	}
 	if owner != "" { // Otherwise the failure to learn it is settled as the upload's own.
-		ex = p.client.post(ctx, p.box.pathFor(b), owner, b.encode())
+		ex = p.client.Post(ctx, p.box.pathFor(b), owner, b.encode())
 	}
 	if err := interrupted(ctx, ex); err != nil {
 		return err
@@ -109,7 +110,7 @@ func (p *pass) record(ctx context.Context, work func(*database) error) error {
 }
 
 // interrupted returns the context's error if that is why no reply came.
-func interrupted(ctx context.Context, ex exchange) error {
+func interrupted(ctx context.Context, ex client.Exchange) error {
 	if ex.Status == 0 {
 		return ctx.Err()
 	}

@@ -2,11 +2,9 @@ package outbox
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"time"
 
-	sqlitelib "modernc.org/sqlite/lib"
+	"github.com/counterfoil/counterfoil/outbox/internal/queue"
 )
 
 // Prune deletes the rows that the service confirmed more than KeepSent before
@@ -35,10 +33,10 @@ func (o *Outbox) pruneWhere(ctx context.Context, condition string, args ...any) 
 	for more := true; more; {
 		err := o.read(ctx, func(db *database) (err error) {
 			// Looking first spares the write lock when there is nothing to do.
-			if more, err = db.first(expired, args, new(Key)); err != nil || !more {
+			if more, err = db.First(expired, args, new(Key)); err != nil || !more {
 				return err
 			}
-			n, err := db.deleteRows(expired+` ORDER BY sent_at, confirmed_at, key LIMIT ?`, append(args, stepRows)...)
+			n, err := db.deleteRows(expired+` ORDER BY sent_at, confirmed_at, key LIMIT ?`, append(args, queue.StepRows)...)
 			total += n
 			return err
 		})
@@ -49,21 +47,21 @@ func (o *Outbox) pruneWhere(ctx context.Context, condition string, args ...any) 
 	if total == 0 {
 		return 0, nil
 	}
-	return total, wrap(o.read(ctx, func(db *database) error { return db.scrub(total) }), "clear pruned rows from the file")
+	return total, wrap(o.read(ctx, func(db *database) error { return db.Scrub(total) }), "clear pruned rows from the file")
 }
 
 // deleteRows deletes the rows whose keys a query selects. It first keeps a digest
 // of what each corrected one said before, since its history goes with it.
 func (db *database) deleteRows(keys string, args ...any) (deleted int, err error) {
-	err = db.transact(func(db *database) error {
-		var kind Kind
+	err = db.Transact(func() error {
+		var kind string
 		var original []byte
-		err := db.each(`SELECT kind, old_body FROM history JOIN queued_events USING (key) WHERE old_body IS NOT NULL AND key IN (`+keys+`)`,
+		err := db.Each(`SELECT kind, old_body FROM history JOIN queued_events USING (key) WHERE old_body IS NOT NULL AND key IN (`+keys+`)`,
 			args, []any{&kind, &original}, func() error {
-				return db.exec(`INSERT OR IGNORE INTO corrected VALUES (?)`, digest(kind, original))
+				return db.Exec(`INSERT OR IGNORE INTO corrected VALUES (?)`, digest(kind, original))
 			})
 		if err == nil {
-			deleted, err = db.change(`DELETE FROM queued_events WHERE key IN (`+keys+`)`, args...)
+			deleted, err = db.Change(`DELETE FROM queued_events WHERE key IN (`+keys+`)`, args...)
 		}
 		return err
 	})
@@ -71,38 +69,4 @@ func (db *database) deleteRows(keys string, args ...any) (deleted int, err error
 		return 0, err
 	}
 	return deleted, nil
-}
-
-const (
-	// maxRewriteBytes bounds the content of a file that is rewritten, because
-	// SQLite builds the new one in memory.
-	maxRewriteBytes = 16 << 20
-	// maxRewrittenPerPruned bounds the rows that are rewritten for each one
-	// pruned, so that frequent small prunes do not wear out a device's storage.
-	maxRewrittenPerPruned = 10
-	// scrubWait is how long a scrub waits for other processes. The next prune tries again.
-	scrubWait = time.Second
-)
-
-// scrub removes the copies of deleted rows that secure_delete does not reach:
-// those in the write-ahead log, and those that SQLite left in a page's unused
-// space when it moved a row. Only rewriting the file removes the second kind at
-// once; otherwise they go when the rest of their page is pruned.
-func (db *database) scrub(pruned int) error {
-	var rows, contentBytes int64
-	_, err := db.first(`SELECT (SELECT sum(n) FROM counts), (page_count - freelist_count) * page_size
-		FROM pragma_page_count, pragma_freelist_count, pragma_page_size`, nil, &rows, &contentBytes)
-	if err != nil {
-		return err
-	}
-	script := `PRAGMA wal_checkpoint(TRUNCATE)`
-	if contentBytes <= maxRewriteBytes && rows <= int64(pruned)*maxRewrittenPerPruned {
-		script = `VACUUM; ` + script
-	}
-	_, err = db.conn.ExecContext(context.Background(), fmt.Sprintf(`PRAGMA busy_timeout = %d; %s`, scrubWait.Milliseconds(), script))
-	if code := sqliteCode(err); code == sqlitelib.SQLITE_BUSY || code == sqlitelib.SQLITE_FULL {
-		err = nil // Neither is a reason to stop uploading.
-	}
-	_, resetErr := db.conn.ExecContext(context.Background(), fmt.Sprintf(`PRAGMA busy_timeout = %d`, lockWait.Milliseconds()))
-	return errors.Join(err, resetErr)
 }

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 
+	"github.com/counterfoil/counterfoil/outbox/internal/entry"
 	"github.com/counterfoil/counterfoil/shared/wire"
 )
 
@@ -23,14 +24,14 @@ func (o *Outbox) StartRun(ctx context.Context, runID, workflowID string) (*Recor
 		runID = o.newID()
 	}
 	if !wire.ValidRunID(runID) {
-		return nil, wrap(unreadable(`a run's id is 1 to 128 letters, digits and characters of "._:-", and not only dots`), "start run %.200q", runID)
+		return nil, wrap(fmt.Errorf(`%w: a run's id is 1 to 128 letters, digits and characters of "._:-", and not only dots`, ErrUnreadable), "start run %.200q", runID)
 	}
 	r := &Recorder{o, runID}
 	payload := marshal(struct {
 		WorkflowID string `json:"workflowId,omitempty"`
 	}{workflowID})
 	err := o.offer(ctx, func(db *database) error {
-		used, err := db.first(`SELECT 1 FROM open_runs WHERE run_id = ?1
+		used, err := db.First(`SELECT 1 FROM open_runs WHERE run_id = ?1
 			UNION ALL SELECT 1 FROM queued_events WHERE run_id = ?1 AND run_id <> ''`, []any{runID}, new(int))
 		if err != nil {
 			return err
@@ -38,7 +39,7 @@ func (o *Outbox) StartRun(ctx context.Context, runID, workflowID string) (*Recor
 		if used {
 			return fmt.Errorf("%w: it has been started before", ErrNotAllowed)
 		}
-		if err := db.exec(`INSERT INTO open_runs VALUES (?, 0)`, runID); err != nil {
+		if err := db.Exec(`INSERT INTO open_runs VALUES (?, 0)`, runID); err != nil {
 			return err
 		}
 		return r.append(db, wire.RunStarted, payload)
@@ -67,7 +68,7 @@ func (o *Outbox) ResumeRun(ctx context.Context, runID string) (*Recorder, error)
 func (o *Outbox) OpenRuns(ctx context.Context) (ids []string, err error) {
 	err = o.read(ctx, func(db *database) error {
 		var id string
-		return db.each(`SELECT run_id FROM open_runs ORDER BY run_id`, nil, []any{&id}, func() error {
+		return db.Each(`SELECT run_id FROM open_runs ORDER BY run_id`, nil, []any{&id}, func() error {
 			ids = append(ids, id)
 			return nil
 		})
@@ -101,7 +102,7 @@ func (r *Recorder) append(db *database, eventType string, payload json.RawMessag
 		return err
 	}
 	now := r.box.now()
-	e, err := parseEntry(Event, marshal(wire.Event{
+	e, err := entry.Parse(string(Event), marshal(wire.Event{
 		ID: r.box.newID(), RunID: r.runID, Seq: last + 1, Type: eventType, OccurredAt: wire.FormatTime(now), Payload: payload,
 	}))
 	if err != nil {
@@ -111,16 +112,16 @@ func (r *Recorder) append(db *database, eventType string, payload json.RawMessag
 		return err
 	}
 	if eventType == wire.RunFinished {
-		if err := db.exec(`DELETE FROM open_steps WHERE run_id = ?`, r.runID); err != nil {
+		if err := db.Exec(`DELETE FROM open_steps WHERE run_id = ?`, r.runID); err != nil {
 			return err
 		}
-		return db.exec(`DELETE FROM open_runs WHERE run_id = ?`, r.runID)
+		return db.Exec(`DELETE FROM open_runs WHERE run_id = ?`, r.runID)
 	}
-	return db.exec(`UPDATE open_runs SET last_seq = ? WHERE run_id = ?`, last+1, r.runID)
+	return db.Exec(`UPDATE open_runs SET last_seq = ? WHERE run_id = ?`, last+1, r.runID)
 }
 
 func (r *Recorder) lastSeq(db *database) (seq int, err error) {
-	open, err := db.first(`SELECT last_seq FROM open_runs WHERE run_id = ?`, []any{r.runID}, &seq)
+	open, err := db.First(`SELECT last_seq FROM open_runs WHERE run_id = ?`, []any{r.runID}, &seq)
 	if err == nil && !open {
 		err = fmt.Errorf("an unfinished run with that id is %w", ErrNotFound)
 	}

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 
+	"github.com/counterfoil/counterfoil/outbox/internal/entry"
 	"github.com/counterfoil/counterfoil/shared/row/rawjson"
 	"github.com/counterfoil/counterfoil/shared/wire"
 )
@@ -53,7 +54,7 @@ func (r *Recorder) recordStep(ctx context.Context, eventType string, step stepPa
 	err := r.box.offer(ctx, func(db *database) error {
 		payload := rawjson.Value(bytes.TrimSpace(marshal(step)))
 		if step.payload != "" {
-			given, err := parseObject([]byte(step.payload))
+			given, err := entry.ParseObject([]byte(step.payload))
 			if err != nil {
 				return wrap(err, "the step's payload")
 			}
@@ -76,10 +77,10 @@ func (r *Recorder) recordStep(ctx context.Context, eventType string, step stepPa
 func (r *Recorder) timeStep(db *database, eventType, nodeID string) (duration int64, err error) {
 	now := r.box.now().UnixMilli()
 	if eventType == wire.NodeStarted {
-		return -1, db.exec(`INSERT OR REPLACE INTO open_steps VALUES (?, ?, ?)`, r.runID, nodeID, now)
+		return -1, db.Exec(`INSERT OR REPLACE INTO open_steps VALUES (?, ?, ?)`, r.runID, nodeID, now)
 	}
 	duration = -1
-	_, err = db.first(`DELETE FROM open_steps WHERE run_id = ? AND node_id = ? RETURNING ? - started_at`, []any{r.runID, nodeID, now}, &duration)
+	_, err = db.First(`DELETE FROM open_steps WHERE run_id = ? AND node_id = ? RETURNING ? - started_at`, []any{r.runID, nodeID, now}, &duration)
 	return duration, err
 }
 

@@ -61,7 +61,7 @@ func (p *pass) ask(ctx context.Context, action machine.Action) error {
 	}
 	var answer *wire.History
 	if owner != "" {
-		ex = p.client.post(ctx, wire.CheckPath, owner, marshal(wire.CheckRequest{Runs: []wire.RunTail{}, Marks: action.Marks}))
+		ex = p.client.Post(ctx, wire.CheckPath, owner, marshal(wire.CheckRequest{Runs: []wire.RunTail{}, Marks: action.Marks}))
 		var reply wire.CheckReply
 		if ex.Status == http.StatusOK && json.Unmarshal(ex.Body, &reply) == nil {
 			answer = policy.ReadAnswer(reply.History)
@@ -71,7 +71,7 @@ func (p *pass) ask(ctx context.Context, action machine.Action) error {
 		return err
 	}
 	if answer == nil {
-		p.choreFailure = errors.New("check for lost rows: " + ex.failure().Message)
+		p.choreFailure = errors.New("check for lost rows: " + ex.Failure().Message)
 	}
 	return p.record(context.WithoutCancel(ctx), func(db *database) error {
 		return db.remember(p.rules, func(m *memory) error {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"github.com/counterfoil/counterfoil/outbox/internal/client"
 	"github.com/counterfoil/counterfoil/outbox/internal/machine"
 	"github.com/counterfoil/counterfoil/shared/wire"
 )
@@ -31,7 +32,7 @@ func (p *pass) sendReport(ctx context.Context) error {
 		if err != nil {
 			return wrap(err, "prepare a device report")
 		}
-		ex = p.client.post(ctx, wire.DeviceReportPath, owner, marshal(report))
+		ex = p.client.Post(ctx, wire.DeviceReportPath, owner, marshal(report))
 	}
 	if err := interrupted(ctx, ex); err != nil {
 		return err
@@ -44,7 +45,7 @@ func (p *pass) sendReport(ctx context.Context) error {
 			}
 			delivered := owner != "" && ex.Status == http.StatusNoContent
 			if m.SettleReport(p.now(), said, delivered); !delivered {
-				p.choreFailure = fmt.Errorf("report this device's state: %s", ex.failure().Message)
+				p.choreFailure = fmt.Errorf("report this device's state: %s", ex.Failure().Message)
 			}
 			return nil
 		})
@@ -54,7 +55,7 @@ func (p *pass) sendReport(ctx context.Context) error {
 // DeviceID returns the id under which the file reports, unless the app has chosen one.
 func (o *Outbox) DeviceID(ctx context.Context) (id string, err error) {
 	err = o.read(ctx, func(db *database) error {
-		_, err := db.first(`SELECT device_id FROM uploader`, nil, &id)
+		_, err := db.First(`SELECT device_id FROM uploader`, nil, &id)
 		return err
 	})
 	return id, wrap(err, "read the device's id")
@@ -67,7 +68,7 @@ func (db *database) sign(report *wire.DeviceReport) error {
 		return nil
 	}
 	report.Nonce = rand.Text()
-	_, err := db.first(`UPDATE uploader SET report_number = report_number + 1 RETURNING device_id, report_number`,
+	_, err := db.First(`UPDATE uploader SET report_number = report_number + 1 RETURNING device_id, report_number`,
 		nil, &report.DeviceID, &report.Number)
 	return err
 }
@@ -75,11 +76,11 @@ func (db *database) sign(report *wire.DeviceReport) error {
 // renameIfTaken gives the file a new device id if a copy of it reports under the
 // present one. The reply to any report but the file's latest shows only that
 // another process has overtaken it.
-func (p *pass) renameIfTaken(db *database, report wire.DeviceReport, ex exchange) (bool, error) {
-	if p.renamed || report.Number == 0 || ex.Status != http.StatusConflict || ex.failure().Code != wire.CodeTaken {
+func (p *pass) renameIfTaken(db *database, report wire.DeviceReport, ex client.Exchange) (bool, error) {
+	if p.renamed || report.Number == 0 || ex.Status != http.StatusConflict || ex.Failure().Code != wire.CodeTaken {
 		return false, nil
 	}
-	changed, err := db.change(`UPDATE uploader SET device_id = ? WHERE report_number = ?`, uuid.NewString(), report.Number)
+	changed, err := db.Change(`UPDATE uploader SET device_id = ? WHERE report_number = ?`, uuid.NewString(), report.Number)
 	p.renamed = changed > 0
 	return p.renamed, err
 }

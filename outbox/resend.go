@@ -27,7 +27,7 @@ func (o *Outbox) ResendRun(ctx context.Context, runID string) (resent Resent, er
 		resent = Resent{Missing: []wire.SeqRange{}}
 		var state policy.State
 		seq, next := 0, 1
-		err := db.each(`SELECT state, seq FROM queued_events `+ofRun+` ORDER BY seq`, []any{runID}, []any{&state, &seq}, func() error {
+		err := db.Each(`SELECT state, seq FROM queued_events `+ofRun+` ORDER BY seq`, []any{runID}, []any{&state, &seq}, func() error {
 			resent.count(state)
 			if seq > next {
 				resent.Missing = append(resent.Missing, wire.SeqRange{next, seq - 1})

@@ -93,7 +93,7 @@ func (c *Counts) add(state policy.State, n int) {
 // damage in the file the error is [ErrDamaged], since the counts may be wrong.
 func (o *Outbox) Counts(ctx context.Context) (counts Counts, err error) {
 	err = o.read(ctx, func(db *database) error {
-		if err := db.damage(); err != nil {
+		if err := db.Damage(); err != nil {
 			return err
 		}
 		byState, err := db.countByState()
@@ -110,7 +110,7 @@ func (db *database) countByState() (stateCounts, error) {
 	counts := stateCounts{}
 	var state policy.State
 	var n int
-	err := db.each(`SELECT state, n FROM counts`, nil, []any{&state, &n}, func() error {
+	err := db.Each(`SELECT state, n FROM counts`, nil, []any{&state, &n}, func() error {
 		counts[state] = n
 		return nil
 	})
@@ -186,7 +186,7 @@ func (db *database) rows(where string, args ...any) ([]Row, error) {
 	var r Row
 	var queuedAt int64
 	var sentAt sql.NullInt64
-	err := db.each(`SELECT key, id, kind, run_id, seq, state, attempts, code, error, queued_at, sent_at, body, `+mayBeHeld+`
+	err := db.Each(`SELECT key, id, kind, run_id, seq, state, attempts, code, error, queued_at, sent_at, body, `+mayBeHeld+`
 		FROM queued_events `+where, args,
 		[]any{&r.Key, &r.ID, &r.Kind, &r.RunID, &r.Seq, &r.Detail, &r.Attempts, &r.Code, &r.Error, &queuedAt, &sentAt, &r.Body, &r.MayBeHeld},
 		func() error {

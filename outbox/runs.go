@@ -25,7 +25,7 @@ func (o *Outbox) Runs(ctx context.Context, before Key, limit int) ([]Run, error)
 	runs := []Run{}
 	err := o.read(ctx, func(db *database) error {
 		var run Run
-		err := db.each(`SELECT run_id, key FROM queued_events AS q NOT INDEXED WHERE key < ? AND run_id <> ''
+		err := db.Each(`SELECT run_id, key FROM queued_events AS q NOT INDEXED WHERE key < ? AND run_id <> ''
 			AND key = (SELECT key FROM queued_events WHERE run_id = q.run_id AND run_id <> '' ORDER BY seq, key LIMIT 1)
 			ORDER BY key DESC LIMIT ?`,
 			[]any{cmp.Or(before, math.MaxInt64), cmp.Or(limit, defaultPageRows)}, []any{&run.ID, &run.Key},
@@ -51,7 +51,7 @@ func (o *Outbox) Run(ctx context.Context, runID string) (Run, error) {
 func (db *database) tally(run *Run) error {
 	var state policy.State
 	var n, lastSeq int
-	return db.each(`SELECT state, count(*), max(seq) FROM queued_events WHERE run_id = ? AND run_id <> '' GROUP BY state`,
+	return db.Each(`SELECT state, count(*), max(seq) FROM queued_events WHERE run_id = ? AND run_id <> '' GROUP BY state`,
 		[]any{run.ID}, []any{&state, &n, &lastSeq}, func() error {
 			run.add(state, n)
 			if state == policy.Marked {

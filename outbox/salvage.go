@@ -10,9 +10,21 @@ import (
 	"path/filepath"
 	"time"
 
-	"modernc.org/sqlite"
 	sqlitelib "modernc.org/sqlite/lib"
+
+	"github.com/counterfoil/counterfoil/outbox/internal/queue"
+	"github.com/counterfoil/counterfoil/outbox/internal/salvage"
 )
+
+// ErrDamaged means that part of the file cannot be read, so rows may be
+// neither sent nor counted. [Salvage] and [Outbox.Salvage] mend it.
+var ErrDamaged = queue.ErrDamaged
+
+// Check reads the whole file, and returns [ErrDamaged] if any of it is
+// unsound. Other methods notice only the damage that lies in their way.
+func (o *Outbox) Check(ctx context.Context) error {
+	return o.read(ctx, (*database).Check)
+}
 
 // ErrInUse refuses to salvage a file that something else has open.
 var ErrInUse = errors.New("another program has the file open; stop it first")
@@ -22,7 +34,7 @@ var ErrInUse = errors.New("another program has the file open; stop it first")
 // was lost. A sound file is left as it is. While anything else has the file
 // open, the error is [ErrInUse]; an open outbox has [Outbox.Salvage].
 func Salvage(ctx context.Context, path string) (Salvaged, error) {
-	result, err := salvage(ctx, path, time.Now())
+	result, err := salvageFile(ctx, path, time.Now())
 	return result, wrap(err, "salvage %q", path)
 }
 
@@ -30,19 +42,19 @@ func Salvage(ctx context.Context, path string) (Salvaged, error) {
 // file. [Uploader.Run] returns when it meets damage, so call it again afterwards.
 func (o *Outbox) Salvage(ctx context.Context) (result Salvaged, err error) {
 	err = o.read(ctx, func(db *database) error {
-		_ = db.close() // It is closed already if an earlier salvage failed and could not open it again.
+		_ = db.Close() // It is closed already if an earlier salvage failed and could not open it again.
 		var salvageErr error
-		result, salvageErr = salvage(ctx, db.path, o.now())
-		reopened, err := openDatabase(db.path, format{fileVersion, db.isImport})
+		result, salvageErr = salvageFile(ctx, db.Path, o.now())
+		reopened, err := queue.Open(db.Path, queue.Format{Version: queue.Version, IsImport: db.IsImport})
 		if err == nil {
-			*db = *reopened
+			db.File = reopened
 		}
 		return errors.Join(salvageErr, err)
 	})
 	return result, wrap(err, "salvage")
 }
 
-func salvage(ctx context.Context, path string, now time.Time) (Salvaged, error) {
+func salvageFile(ctx context.Context, path string, now time.Time) (Salvaged, error) {
 	path, err := filepath.Abs(path)
 	if err != nil {
 		return Salvaged{}, err
@@ -53,7 +65,7 @@ func salvage(ctx context.Context, path string, now time.Time) (Salvaged, error) 
 	s := salvageJob{path: path, now: now}
 	result, err := s.run(ctx)
 	if err = errors.Join(err, s.close()); err == nil {
-		_ = os.Remove(path + damageMarkSuffix) // A mark that stays costs only a check.
+		queue.ClearDamageMark(path)
 	}
 	return result, err
 }
@@ -64,7 +76,7 @@ type salvageJob struct {
 	now  time.Time
 	// locked keeps every other connection out. It is nil if SQLite cannot open
 	// the file at all, which keeps them out as well.
-	locked *database
+	locked *queue.File
 	// damaged is the same file, for reading its bytes.
 	damaged *os.File
 }
@@ -74,7 +86,7 @@ func (s *salvageJob) run(ctx context.Context) (Salvaged, error) {
 		return Salvaged{}, err
 	}
 	if s.locked != nil {
-		if err := s.locked.verify(`PRAGMA integrity_check(1)`); !errors.Is(err, ErrDamaged) {
+		if err := s.locked.Verify(`PRAGMA integrity_check(1)`); !errors.Is(err, ErrDamaged) {
 			return Salvaged{}, err
 		}
 	}
@@ -91,8 +103,8 @@ func (s *salvageJob) run(ctx context.Context) (Salvaged, error) {
 	if err := sound.Close(); err != nil {
 		return Salvaged{}, err
 	}
-	result, err := rebuild(ctx, s.damaged, sound.Name())
-	if err != nil {
+	var result Salvaged
+	if result.OwnerLost, err = salvage.Rebuild(ctx, s.damaged, sound.Name(), result.assess); err != nil {
 		return Salvaged{}, err
 	}
 	if result.DamagedCopy, err = s.keepCopy(); err != nil {
@@ -104,31 +116,31 @@ func (s *salvageJob) run(ctx context.Context) (Salvaged, error) {
 	if s.locked == nil {
 		return result, s.replaceFile(sound.Name(), result.DamagedCopy)
 	}
-	return result, s.replaceContent(sound.Name())
+	return result, s.locked.ReplaceContent(sound.Name())
 }
 
 // lock takes the file for this job alone, and moves what the write-ahead log
 // holds into it. Every open connection to an outbox holds a shared lock, so the
 // exclusive one is refused even if the others are idle.
 func (s *salvageJob) lock() error {
-	db, err := connect(s.path)
+	db, err := queue.Connect(s.path)
 	if err != nil {
 		return err
 	}
-	_, err = db.conn.ExecContext(context.Background(), `PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE; COMMIT;
+	err = db.Script(`PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE; COMMIT;
 		PRAGMA synchronous = FULL; PRAGMA fullfsync = 1; PRAGMA wal_checkpoint(TRUNCATE)`)
 	if err == nil {
-		_, err = db.readFormat()
+		_, err = db.ReadFormat()
 	}
 	if err == nil {
 		s.locked = db
 		return nil
 	}
-	closeErr := db.close() // Closing also empties the log into the file.
+	closeErr := db.Close() // Closing also empties the log into the file.
 	switch {
-	case sqliteCode(err) == sqlitelib.SQLITE_BUSY:
+	case queue.SQLiteCode(err) == sqlitelib.SQLITE_BUSY:
 		return ErrInUse
-	case errors.Is(nameDamage(err), ErrDamaged):
+	case errors.Is(queue.NameDamage(err), ErrDamaged):
 		return closeErr
 	}
 	return err
@@ -148,24 +160,6 @@ func (s *salvageJob) keepCopy() (string, error) {
 	return kept.Name(), nil
 }
 
-// replaceContent writes the sound file over the damaged one in one transaction.
-// A rename would leave a process that is waiting for the lock with the old
-// file and the new file's log, and it would ruin both.
-func (s *salvageJob) replaceContent(sound string) error {
-	type restorer interface {
-		NewRestore(source string) (*sqlite.Backup, error)
-	}
-	return s.locked.conn.Raw(func(conn any) error {
-		restore, err := conn.(restorer).NewRestore(fileURI(sound))
-		if err != nil {
-			return err
-		}
-		const allPages = -1
-		_, err = restore.Step(allPages)
-		return errors.Join(err, restore.Finish())
-	})
-}
-
 // replaceFile renames the sound file over one that SQLite cannot open. A log
 // that is left must not be applied to the new file, so it goes with the copy.
 func (s *salvageJob) replaceFile(sound, damagedCopy string) error {
@@ -182,7 +176,7 @@ func (s *salvageJob) replaceFile(sound, damagedCopy string) error {
 // drop the connection's lock.
 func (s *salvageJob) close() (err error) {
 	if s.locked != nil {
-		err = s.locked.close()
+		err = s.locked.Close()
 	}
 	if s.damaged != nil {
 		err = errors.Join(err, s.damaged.Close())

@@ -41,7 +41,7 @@ func (o *Outbox) Decided(ctx context.Context, offset, limit int) ([]Row, error) 
 	err := o.read(ctx, func(db *database) error {
 		var keys []Key
 		var key Key
-		err := db.each(`SELECT key FROM history INDEXED BY by_decision WHERE action IN ('amend', 'mark-sent', 'discard')
+		err := db.Each(`SELECT key FROM history INDEXED BY by_decision WHERE action IN ('amend', 'mark-sent', 'discard')
 			GROUP BY key ORDER BY max(at) DESC, key DESC LIMIT ? OFFSET ?`,
 			[]any{cmp.Or(limit, defaultPageRows), offset}, []any{&key}, func() error {
 				keys = append(keys, key)

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"strings"
 
+	"github.com/counterfoil/counterfoil/outbox/internal/client"
 	"github.com/counterfoil/counterfoil/outbox/internal/machine"
 	"github.com/counterfoil/counterfoil/outbox/policy"
 )
@@ -14,7 +15,7 @@ import (
 const maxErrorBytes = 2 << 10
 
 // settle hands an upload's outcome to the machine, and stores what it decides.
-func (p *pass) settle(db *database, b *batch, outcome policy.Outcome, ex exchange) error {
+func (p *pass) settle(db *database, b *batch, outcome policy.Outcome, ex client.Exchange) error {
 	waiting, err := db.waitingKinds()
 	if err != nil {
 		return err
@@ -23,8 +24,8 @@ func (p *pass) settle(db *database, b *batch, outcome policy.Outcome, ex exchang
 		outcome.Fates[i].Code, outcome.Fates[i].Message = clip(fate.Code), clip(fate.Message)
 	}
 	reply := machine.Reply{
-		Outcome: outcome, Status: ex.Status, TimedOut: ex.timedOut,
-		Took: ex.took.Milliseconds(), RetryAfter: ex.retryAfter.Milliseconds(),
+		Outcome: outcome, Status: ex.Status, TimedOut: ex.TimedOut,
+		Took: ex.Took.Milliseconds(), RetryAfter: ex.RetryAfter.Milliseconds(),
 		Waiting: waiting, Zone: p.box.now().Location(),
 	}
 	return db.remember(p.rules, func(m *memory) error {
@@ -51,12 +52,12 @@ func (p *pass) settle(db *database, b *batch, outcome policy.Outcome, ex exchang
 }
 
 // noteResult updates the pass's Failure, and the part of the memory that is not the machine's.
-func (p *pass) noteResult(m *memory, result machine.Result, ex exchange) {
+func (p *pass) noteResult(m *memory, result machine.Result, ex client.Exchange) {
 	switch {
 	case result.Passed:
 		p.report.Failure, m.TokenWakes = nil, 0
 	case result.Failure != nil:
-		m.Address, m.Token = hashSetting(p.client.base), hashSetting(ex.token)
+		m.Address, m.Token = hashSetting(p.client.Base), hashSetting(ex.Token)
 		if !result.Blamed && result.Failure.Verdict == policy.TryAgain {
 			p.report.Failure = errors.New(result.Failure.Message)
 		}
@@ -83,7 +84,7 @@ func (p *pass) updateRow(db *database, b *batch, i int, u machine.Update, outcom
 func (p *pass) failRow(db *database, u machine.Update, loaded loadedRow, attempts int) error {
 	key, now := Key(u.Key), p.now()
 	dueAt := sql.NullInt64{Int64: now + u.SetAside, Valid: u.SetAside > 0}
-	changed, err := db.change(`UPDATE queued_events SET state = ?, attempts = ?, halvings = ?, tried_at = ?, due_at = ?, code = ?, error = ?
+	changed, err := db.Change(`UPDATE queued_events SET state = ?, attempts = ?, halvings = ?, tried_at = ?, due_at = ?, code = ?, error = ?
 		WHERE key = ? AND revision = ? AND attempts = ? AND `+isWaiting,
 		u.State, u.Attempts, u.Halvings, now, dueAt, u.Fate.Code, u.Fate.Message, key, loaded.revision, attempts)
 	if err != nil || changed == 0 {
@@ -109,19 +110,19 @@ func (p *pass) failRow(db *database, u machine.Update, loaded loadedRow, attempt
 // decided the row meanwhile, the decision stands and the confirmation is noted beside it.
 func (p *pass) confirm(db *database, key Key, revision int, confirmedAt sql.NullInt64) error {
 	action := ActionSent
-	changed, err := db.change(`UPDATE queued_events SET state = 'sent', attempts = attempts + 1, tried_at = ?1, sent_at = ?1,
+	changed, err := db.Change(`UPDATE queued_events SET state = 'sent', attempts = attempts + 1, tried_at = ?1, sent_at = ?1,
 		confirmed_at = ?4, due_at = NULL, code = '', error = ''
 		WHERE key = ?2 AND revision = ?3 AND (state = 'rejected' OR `+isWaiting+`)`, p.now(), key, revision, confirmedAt)
 	p.report.Sent += changed
 	if err == nil && changed == 0 {
 		action = ActionConfirmedLate
-		changed, err = db.change(`UPDATE queued_events SET tried_at = ?1, sent_at = ?1
+		changed, err = db.Change(`UPDATE queued_events SET tried_at = ?1, sent_at = ?1
 			WHERE key = ?2 AND revision = ?3 AND state IN ('discarded', 'marked') AND sent_at IS NULL`, p.now(), key, revision)
 	}
 	if err != nil || changed == 0 {
 		return err
 	}
-	if err := db.exec(`DELETE FROM deliveries WHERE key = ?`, key); err != nil {
+	if err := db.Exec(`DELETE FROM deliveries WHERE key = ?`, key); err != nil {
 		return err
 	}
 	return p.box.note(db, key, Note{Action: action})
@@ -137,10 +138,10 @@ func (p *pass) showStuck(db *database, kinds []string, before, after map[string]
 		switch stuck := after[kind].Stuck; stuck {
 		case before[kind].Stuck:
 		case nil:
-			err = db.move(`state = 'pending', code = '', error = ''`, laneRows+` AND state <> 'pending'`, kind, p.rules.StuckAfter)
+			err = db.Move(`state = 'pending', code = '', error = ''`, laneRows+` AND state <> 'pending'`, kind, p.rules.StuckAfter)
 		default:
 			// The code is set without an attempt, so that even a row that has not left says why.
-			err = db.move(`state = ?, code = ?, error = ?`, laneRows+` AND key <= ? AND (state <> ?1 OR code <> ?2)`,
+			err = db.Move(`state = ?, code = ?, error = ?`, laneRows+` AND key <= ? AND (state <> ?1 OR code <> ?2)`,
 				stuck.State, stuck.Code, stuck.Message, kind, p.rules.StuckAfter, stuck.Through)
 		}
 		if err != nil {

@@ -23,7 +23,7 @@ func (db *database) standing(byState stateCounts) (machine.Standing, error) {
 	}
 	var code string
 	var n int
-	err := db.each(`SELECT code, count(*) FROM queued_events INDEXED BY by_code WHERE state IN ('stalled', 'locked', 'rejected') GROUP BY code`,
+	err := db.Each(`SELECT code, count(*) FROM queued_events INDEXED BY by_code WHERE state IN ('stalled', 'locked', 'rejected') GROUP BY code`,
 		nil, []any{&code, &n}, func() error {
 			s.Reasons[cmp.Or(cutChars(code, wire.MaxReportCodeChars), "unknown")] += n
 			return nil
@@ -31,7 +31,7 @@ func (db *database) standing(byState stateCounts) (machine.Standing, error) {
 	// Each step finds the next kind's oldest row, since an unknown age sorts first.
 	for kind, more := "", err == nil; more; {
 		var age sql.NullInt64
-		if more, err = db.first(`SELECT kind, age FROM `+unsentRows+` AND kind > ? ORDER BY kind, age`, []any{kind}, &kind, &age); more {
+		if more, err = db.First(`SELECT kind, age FROM `+unsentRows+` AND kind > ? ORDER BY kind, age`, []any{kind}, &kind, &age); more {
 			s.Oldest[kind] = cmp.Or(age.Int64, machine.UnknownAge)
 		}
 	}
@@ -80,7 +80,7 @@ func commonestReasons(counts map[string]int) (reasons []wire.StuckReason) {
 
 func (db *database) unsentByKind(oldest map[string]int64) (unsent []wire.UnsentRows, err error) {
 	var rows wire.UnsentRows
-	err = db.each(`SELECT kind, count(*) FROM `+unsentRows+` GROUP BY kind ORDER BY kind LIMIT ?`,
+	err = db.Each(`SELECT kind, count(*) FROM `+unsentRows+` GROUP BY kind ORDER BY kind LIMIT ?`,
 		[]any{wire.MaxReportKinds}, []any{&rows.Kind, &rows.Count}, func() error {
 			if rows.OldestAt = ""; oldest[rows.Kind] != machine.UnknownAge {
 				rows.OldestAt = formatMillis(oldest[rows.Kind])
@@ -96,7 +96,7 @@ func (db *database) unsentByKind(oldest map[string]int64) (unsent []wire.UnsentR
 func (db *database) discardedRecords() (discarded []wire.DiscardedRecords, err error) {
 	var entry wire.DiscardedRecords
 	var from, to int64
-	err = db.each(`WITH dated AS (
+	err = db.Each(`WITH dated AS (
 			SELECT key, kind, coalesce(occurred_at, queued_at) AS at FROM queued_events `+stateFilters[Discarded]+` AND kind <> 'event'
 		), ranked AS (
 			SELECT kind, at, min(row_number() OVER (ORDER BY at DESC, key DESC), ?1 + 1) AS place FROM dated
@@ -114,7 +114,7 @@ func (db *database) discardedRecords() (discarded []wire.DiscardedRecords, err e
 func (db *database) kindsHeld(rules machine.Rules) (kinds []string, err error) {
 	err = db.remember(rules, func(m *memory) error {
 		var kind string
-		err := db.each(`SELECT DISTINCT kind FROM queued_events`, nil, []any{&kind}, func() error {
+		err := db.Each(`SELECT DISTINCT kind FROM queued_events`, nil, []any{&kind}, func() error {
 			m.noteKinds(kind)
 			return nil
 		})

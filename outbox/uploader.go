@@ -9,12 +9,16 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/counterfoil/counterfoil/outbox/internal/client"
 	"github.com/counterfoil/counterfoil/outbox/internal/machine"
 	"github.com/counterfoil/counterfoil/shared/wire"
 )
 
 // ErrOffline is a pass's Failure while the host reports no connectivity.
 var ErrOffline = errors.New("the device is offline")
+
+// ErrPlainHTTP refuses an http address on another host, unless AllowHTTP is set.
+var ErrPlainHTTP = client.ErrPlainHTTP
 
 // UploaderOptions say where rows go. URL and Token are required.
 type UploaderOptions struct {
@@ -57,7 +61,7 @@ type Report struct {
 type Uploader struct {
 	box        *Outbox
 	rules      machine.Rules
-	client     client
+	client     *client.Client
 	random     func() float64
 	poll       time.Duration
 	onProgress func(Report)
@@ -72,7 +76,7 @@ type Uploader struct {
 
 // NewUploader returns the uploader of box. One is enough for each open outbox.
 func NewUploader(box *Outbox, opts UploaderOptions) (*Uploader, error) {
-	client, err := newClient(opts, box.limits.RequestTimeout, box.now)
+	c, err := newClient(opts, box.limits.RequestTimeout, box.now)
 	if err != nil {
 		return nil, err
 	}
@@ -91,8 +95,12 @@ func NewUploader(box *Outbox, opts UploaderOptions) (*Uploader, error) {
 		},
 
 		box: box, random: opts.Random, poll: opts.Poll, onProgress: opts.OnProgress, inPass: make(chan struct{}, 1),
-		client: client,
+		client: c,
 	}, nil
+}
+
+func newClient(opts UploaderOptions, timeout time.Duration, now func() time.Time) (*client.Client, error) {
+	return client.New(opts.URL, opts.AllowHTTP, opts.Transport, opts.Token, timeout, now)
 }
 
 // SetOnline passes on what the host knows of connectivity. While it is false

@@ -31,7 +31,7 @@ func (db *database) view(m *memory, now int64) (view machine.View, err error) {
 		}
 	}
 	var nextDue sql.NullInt64
-	_, err = db.first(`SELECT min(due_at) FROM queued_events INDEXED BY set_aside
+	_, err = db.First(`SELECT min(due_at) FROM queued_events INDEXED BY set_aside
 		WHERE `+isWaiting+` AND due_at IS NOT NULL AND due_at > ?1 AND tried_at <= ?1`, []any{now}, &nextDue)
 	if err != nil {
 		return view, err
@@ -50,7 +50,7 @@ func (db *database) view(m *memory, now int64) (view machine.View, err error) {
 // waitingKinds lists the kinds that have waiting rows, by name.
 func (db *database) waitingKinds() (kinds []string, err error) {
 	for kind := ""; ; kinds = append(kinds, kind) {
-		more, err := db.first(`SELECT kind FROM queued_events INDEXED BY waiting WHERE `+isWaiting+` AND kind > ? ORDER BY kind`, []any{kind}, &kind)
+		more, err := db.First(`SELECT kind FROM queued_events INDEXED BY waiting WHERE `+isWaiting+` AND kind > ? ORDER BY kind`, []any{kind}, &kind)
 		if err != nil || !more {
 			return kinds, err
 		}
@@ -83,7 +83,7 @@ func (db *database) laneView(m *memory, lane string, now int64) (view machine.La
 // waitingRows reads rows without their bodies. finishes is the SQL for Row.Finishes.
 func (db *database) waitingRows(finishes, selection string, args ...any) (rows []machine.Row, err error) {
 	var r machine.Row
-	err = db.each(`SELECT key, kind, id, run_id, coalesce(seq, 0), octet_length(body), queued_at, attempts, halvings, `+finishes+` FROM queued_events `+selection,
+	err = db.Each(`SELECT key, kind, id, run_id, coalesce(seq, 0), octet_length(body), queued_at, attempts, halvings, `+finishes+` FROM queued_events `+selection,
 		args, []any{&r.Key, &r.Kind, &r.ID, &r.RunID, &r.Seq, &r.Bytes, &r.QueuedAt, &r.Attempts, &r.Halvings, &r.Finishes},
 		func() error {
 			rows = append(rows, r)
@@ -93,6 +93,6 @@ func (db *database) waitingRows(finishes, selection string, args ...any) (rows [
 }
 
 func (db *database) newestKey() (key int64, err error) {
-	_, err = db.first(`SELECT coalesce(max(key), 0) FROM queued_events`, nil, &key)
+	_, err = db.First(`SELECT coalesce(max(key), 0) FROM queued_events`, nil, &key)
 	return key, err
 }

@@ -45,7 +45,7 @@ var faults = []fault{
 	},
 	{
 		"forget the first to sign in", "outbox/owner.go",
-		`		owner, err = db.claim(owner)`, ``,
+		`		owner, err = db.Claim(owner)`, ``,
 	},
 	{
 		"acknowledge before the put", "shared/runs/ingest/append.go",

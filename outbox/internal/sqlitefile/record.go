@@ -90,3 +90,18 @@ func varint(data []byte) (n int64, rest []byte) {
 	}
 	return -1, nil
 }
+
+// Scan copies a record's values into strings and int64s, and reports
+// whether it has exactly such values.
+func (r Record) Scan(dest ...any) bool {
+	ok := len(r.Values) == len(dest)
+	for i := 0; ok && i < len(dest); i++ {
+		switch to := dest[i].(type) {
+		case *string:
+			*to, ok = r.Values[i].(string)
+		case *int64:
+			*to, ok = r.Values[i].(int64)
+		}
+	}
+	return ok
+}

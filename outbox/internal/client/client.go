@@ -1,4 +1,5 @@
-package outbox
+// Package client makes a device's HTTP requests to the service.
+package client
 
 import (
 	"bytes"
@@ -23,58 +24,49 @@ import (
 // maxReplyBytes is Lambda's own limit. A portal's endless page stops here.
 const maxReplyBytes = 6 << 20
 
-// ErrPlainHTTP refuses an http address on another host, unless AllowHTTP is set.
+// ErrPlainHTTP refuses an http address on another host.
 var ErrPlainHTTP = errors.New("plain HTTP would show the token to the network")
 
-// TokenSource returns the bearer token to send. refused is empty, or a token
-// that the service has answered with 401: return a fresh one if you can, and
-// the same one if you cannot. You are then asked again every 30 seconds, while
-// rows wait for it, until three new tokens in a row have been refused, and then
-// at each probe. An error during an upload counts as one failed attempt.
-type TokenSource func(ctx context.Context, refused string) (string, error)
-
-// StaticToken is a source with one token.
-func StaticToken(token string) TokenSource {
-	return func(context.Context, string) (string, error) { return token, nil }
-}
-
-// client calls the service.
-type client struct {
-	base    string
-	tokens  TokenSource
+// Client calls the service.
+type Client struct {
+	Base    string // The service's address, with no slash at its end.
+	tokens  func(ctx context.Context, refused string) (string, error)
 	http    *http.Client
 	timeout time.Duration
 	now     func() time.Time
 }
 
-func newClient(opts UploaderOptions, timeout time.Duration, now func() time.Time) (client, error) {
-	if err := checkURL(opts.URL, opts.AllowHTTP); err != nil {
-		return client{}, err
+// New checks the address, and returns a client whose every request has the timeout.
+func New(address string, allowHTTP bool, transport http.RoundTripper, tokens func(context.Context, string) (string, error),
+	timeout time.Duration, now func() time.Time,
+) (*Client, error) {
+	if err := checkURL(address, allowHTTP); err != nil {
+		return nil, err
 	}
-	if opts.Token == nil {
-		return client{}, errors.New("an uploader needs a token source")
+	if tokens == nil {
+		return nil, errors.New("an uploader needs a token source")
 	}
-	return client{
-		base: strings.TrimRight(opts.URL, "/"), tokens: opts.Token, timeout: timeout, now: now,
+	return &Client{
+		Base: strings.TrimRight(address, "/"), tokens: tokens, timeout: timeout, now: now,
 		http: &http.Client{
-			Transport: opts.Transport,
+			Transport: transport,
 			// A portal's redirect must not be handed the token.
 			CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 		},
 	}, nil
 }
 
-// exchange is what came of one request.
-type exchange struct {
+// Exchange is what came of one request.
+type Exchange struct {
 	policy.Reply
-	retryAfter time.Duration
-	token      string
-	took       time.Duration
-	timedOut   bool
+	RetryAfter time.Duration
+	Token      string
+	Took       time.Duration
+	TimedOut   bool
 }
 
-// failure says why a request that carried no rows did not get its answer.
-func (ex exchange) failure() policy.Fate {
+// Failure says why a request that carried no rows did not get its answer.
+func (ex Exchange) Failure() policy.Fate {
 	return policy.Judge(policy.Request{IDs: []string{""}}, ex.Reply).Fates[0]
 }
 
@@ -90,40 +82,45 @@ func checkURL(address string, allowHTTP bool) error {
 	return nil
 }
 
-func (c *client) token(ctx context.Context, refused string) (string, error) {
+// Token asks the source for a token. refused is empty, or one that got a 401.
+func (c *Client) Token(ctx context.Context, refused string) (string, error) {
 	ctx, cancel := context.WithTimeout(ctx, c.timeout)
 	defer cancel()
 	token, err := c.tokens(ctx, refused)
-	return token, wrap(err, "get a token")
+	if err != nil {
+		return token, fmt.Errorf("get a token: %w", err)
+	}
+	return token, nil
 }
 
-// post sends a body, and once more if a 401 brings a fresh token.
-func (c *client) post(ctx context.Context, path, owner string, body []byte) exchange {
-	return c.call(ctx, request{method: http.MethodPost, path: path, owner: owner, gzipped: compress(body)})
+// Post sends a body, gzipped.
+func (c *Client) Post(ctx context.Context, path, owner string, body []byte) Exchange {
+	return c.Call(ctx, Request{Method: http.MethodPost, Path: path, owner: owner, gzipped: compress(body)})
 }
 
-// request is what the client sends, but for the token.
-type request struct {
-	method, path, owner string
-	gzipped, plain      []byte // The body is at most one of these.
+// Request is what the client sends, but for the token.
+type Request struct {
+	Method, Path, owner string
+	Plain, gzipped      []byte // The body is at most one of these.
 }
 
-func (c *client) call(ctx context.Context, r request) exchange {
-	var last exchange
+// Call sends a request, and once more if a 401 brings a fresh token.
+func (c *Client) Call(ctx context.Context, r Request) Exchange {
+	var last Exchange
 	for range 2 {
-		token, err := c.token(ctx, last.token)
+		token, err := c.Token(ctx, last.Token)
 		if err != nil {
-			return exchange{Reply: policy.Reply{Err: err}}
+			return Exchange{Reply: policy.Reply{Err: err}}
 		}
-		if last.Status != 0 && token == last.token {
+		if last.Status != 0 && token == last.Token {
 			break
 		}
 		start := c.now()
 		if last, err = c.callOnce(ctx, r, token); err != nil {
 			netErr, ok := errors.AsType[net.Error](err)
-			return exchange{Reply: policy.Reply{Err: c.explain(err)}, timedOut: ok && netErr.Timeout()}
+			return Exchange{Reply: policy.Reply{Err: c.explain(err)}, TimedOut: ok && netErr.Timeout()}
 		}
-		last.took = c.now().Sub(start)
+		last.Took = c.now().Sub(start)
 		if last.Status != http.StatusUnauthorized {
 			break
 		}
@@ -131,19 +128,19 @@ func (c *client) call(ctx context.Context, r request) exchange {
 	return last
 }
 
-func (c *client) callOnce(ctx context.Context, r request, token string) (exchange, error) {
+func (c *Client) callOnce(ctx context.Context, r Request, token string) (Exchange, error) {
 	ctx, cancel := context.WithTimeout(ctx, c.timeout)
 	defer cancel()
 	content := r.gzipped
 	if content == nil {
-		content = r.plain
+		content = r.Plain
 	}
-	req, err := http.NewRequestWithContext(ctx, r.method, c.base+r.path, bytes.NewReader(content))
+	req, err := http.NewRequestWithContext(ctx, r.Method, c.Base+r.Path, bytes.NewReader(content))
 	if err != nil {
-		return exchange{}, err
+		return Exchange{}, err
 	}
 	if token != "" {
-		req.Header.Set("Authorization", "Bearer "+bareToken(token))
+		req.Header.Set("Authorization", "Bearer "+BareToken(token))
 	}
 	if r.gzipped != nil {
 		req.Header.Set("Content-Encoding", "gzip")
@@ -156,20 +153,20 @@ func (c *client) callOnce(ctx context.Context, r request, token string) (exchang
 	if err != nil {
 		// A pooled connection may be as dead as the one that just failed.
 		c.http.CloseIdleConnections()
-		return exchange{}, err
+		return Exchange{}, err
 	}
 	defer resp.Body.Close()
 	body, err := io.ReadAll(io.LimitReader(resp.Body, maxReplyBytes))
-	return exchange{
+	return Exchange{
 		Reply:      policy.Reply{Status: resp.StatusCode, Body: body, Owner: resp.Header.Get(wire.OwnerHeader)},
-		retryAfter: retryAfter(resp.Header, c.now()),
-		token:      token,
+		RetryAfter: retryAfter(resp.Header, c.now()),
+		Token:      token,
 	}, err
 }
 
-// bareToken drops the spaces and the word "Bearer" that come with a token that
+// BareToken drops the spaces and the word "Bearer" that come with a token that
 // was copied from a header.
-func bareToken(token string) string {
+func BareToken(token string) string {
 	words := strings.Fields(token)
 	if len(words) > 1 && strings.EqualFold(words[0], "Bearer") {
 		words = words[1:]
@@ -178,7 +175,7 @@ func bareToken(token string) string {
 }
 
 // explain leaves out the method and URL, which say nothing to a person at a till.
-func (c *client) explain(err error) error {
+func (c *Client) explain(err error) error {
 	if errors.Is(err, context.DeadlineExceeded) {
 		return fmt.Errorf("timed out after %v", c.timeout)
 	}

@@ -12,6 +12,18 @@ import (
 	"golang.org/x/text/transform"
 )
 
+// TokenSource returns the bearer token to send. refused is empty, or a token
+// that the service has answered with 401: return a fresh one if you can, and
+// the same one if you cannot. You are then asked again every 30 seconds, while
+// rows wait for it, until three new tokens in a row have been refused, and then
+// at each probe. An error during an upload counts as one failed attempt.
+type TokenSource func(ctx context.Context, refused string) (string, error)
+
+// StaticToken is a source with one token.
+func StaticToken(token string) TokenSource {
+	return func(context.Context, string) (string, error) { return token, nil }
+}
+
 // TokenStore keeps a device's token across restarts.
 type TokenStore interface {
 	// Load returns an error if there is no token.

@@ -1,9 +1,11 @@
-package outbox
+// Package entry reads the little that a device must know of a row's body, and tells whether two bodies are the same row.
+package entry
 
 import (
 	"bytes"
 	"database/sql"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"hash/crc32"
 	"strings"
@@ -24,39 +26,46 @@ const (
 // noSeq is stored for a row without a usable seq.
 const noSeq = -1
 
-// entry is a row's body and the little that the outbox reads from it. Judging
+// event is the one kind of row that is not a record.
+const event = "event"
+
+// ErrUnreadable means that a body cannot be queued.
+var ErrUnreadable = errors.New("unreadable row")
+
+// Entry is a row's body and the little that the outbox reads from it. Judging
 // the rest is the service's job.
-type entry struct {
-	kind       Kind
-	id, runID  string
-	seq        int
-	occurredAt sql.NullInt64 // A record's, if it can be read.
-	body       []byte
+type Entry struct {
+	Kind       string
+	ID, RunID  string
+	Seq        int
+	OccurredAt sql.NullInt64 // A record's, if it can be read.
+	Body       []byte
 }
 
 func unreadable(format string, args ...any) error {
 	return fmt.Errorf("%w: %s", ErrUnreadable, fmt.Sprintf(format, args...))
 }
 
-func parseEntry(kind Kind, raw []byte) (e entry, err error) {
-	body, err := parseObject(raw)
+// Parse reads the body of a row of some kind.
+func Parse(kind string, raw []byte) (e Entry, err error) {
+	body, err := ParseObject(raw)
 	if err != nil {
-		return entry{}, err
+		return Entry{}, err
 	}
-	e = entry{kind: kind, seq: noSeq, body: body}
-	id := body.Get(kind.idField())
-	if e.id, err = idText(kind.idField(), id); err != nil {
-		return entry{}, err
+	e = Entry{Kind: kind, Seq: noSeq, Body: body}
+	id := body.Get(idField(kind))
+	if e.ID, err = idText(idField(kind), id); err != nil {
+		return Entry{}, err
 	}
 	switch {
 	case !id.Absent() && !id.IsString() && !id.IsNumber():
-		return entry{}, unreadable("%q is %s, and must be text or a number", kind.idField(), typeName(id))
-	case id.IsString() && e.id == "":
-		return entry{}, unreadable("%q is empty", kind.idField())
-	case e.id == "":
-		return entry{}, unreadable("it has no %q, which a row of kind %s needs", kind.idField(), kind)
-	case kind != Event:
-		e.occurredAt.Int64, e.occurredAt.Valid = readTime(body.Get(kind.timeField()))
+		return Entry{}, unreadable("%q is %s, and must be text or a number", idField(kind), typeName(id))
+	case id.IsString() && e.ID == "":
+		return Entry{}, unreadable("%q is empty", idField(kind))
+	case e.ID == "":
+		return Entry{}, unreadable("it has no %q, which a row of kind %s needs", idField(kind), kind)
+	case kind != event:
+		e.OccurredAt.Int64, e.OccurredAt.Valid = readTime(body.Get(timeField(kind)))
 		return e, nil
 	}
 	seq := body.Get("seq")
@@ -64,14 +73,14 @@ func parseEntry(kind Kind, raw []byte) (e entry, err error) {
 		seq = seq.Embedded()
 	}
 	if seq, ok := seq.Whole(); ok && seq >= 0 && seq <= wire.MaxSeq {
-		e.seq = int(seq)
+		e.Seq = int(seq)
 	}
-	e.runID, err = idText("runId", body.Get("runId"))
+	e.RunID, err = idText("runId", body.Get("runId"))
 	return e, err
 }
 
-// parseObject returns a JSON object within the limits, without its whitespace.
-func parseObject(raw []byte) (rawjson.Value, error) {
+// ParseObject returns a JSON object within the limits, without its whitespace.
+func ParseObject(raw []byte) (rawjson.Value, error) {
 	if !utf8.Valid(raw) {
 		return nil, unreadable("it is not UTF-8 text")
 	}
@@ -136,4 +145,28 @@ func readTime(value rawjson.Value) (millis int64, known bool) {
 	return 0, false
 }
 
-func checksum(body []byte) int64 { return int64(crc32.ChecksumIEEE(body)) }
+// Checksum is stored beside a body, to show whether it has been damaged.
+func Checksum(body []byte) int64 { return int64(crc32.ChecksumIEEE(body)) }
+
+// idField and timeField name the members that hold a row's id and its time.
+func idField(kind string) string {
+	if kind == event {
+		return "id"
+	}
+	return "local_id"
+}
+
+func timeField(kind string) string {
+	if kind == event {
+		return "occurredAt"
+	}
+	return "occurred_at"
+}
+
+// Fold gives ids that the service takes for one the same spelling.
+func Fold(kind, id string) string {
+	if kind == event {
+		return strings.ToLower(id)
+	}
+	return id
+}

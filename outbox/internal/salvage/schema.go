@@ -1,4 +1,4 @@
-package outbox
+package salvage
 
 import (
 	"cmp"
@@ -9,6 +9,7 @@ import (
 
 	sqlitelib "modernc.org/sqlite/lib"
 
+	"github.com/counterfoil/counterfoil/outbox/internal/queue"
 	"github.com/counterfoil/counterfoil/outbox/internal/sqlitefile"
 )
 
@@ -24,7 +25,7 @@ func readSchema(damaged *sqlitefile.File) (objects []schemaObject) {
 	collect := func(r sqlitefile.Record) {
 		var o schemaObject
 		var root int64
-		if !scanRecord(r, &o.kind, &o.name, new(string), &root, &o.sql) || !strings.HasPrefix(o.sql, "CREATE ") {
+		if !r.Scan(&o.kind, &o.name, new(string), &root, &o.sql) || !strings.HasPrefix(o.sql, "CREATE ") {
 			return
 		}
 		o.root = int(root)
@@ -49,41 +50,26 @@ func addMissing(objects []schemaObject, o schemaObject) []schemaObject {
 	return append(objects, o)
 }
 
-// scanRecord copies a record's values into strings and int64s, and reports
-// whether it has exactly such values.
-func scanRecord(r sqlitefile.Record, dest ...any) bool {
-	ok := len(r.Values) == len(dest)
-	for i := 0; ok && i < len(dest); i++ {
-		switch to := dest[i].(type) {
-		case *string:
-			*to, ok = r.Values[i].(string)
-		case *int64:
-			*to, ok = r.Values[i].(int64)
-		}
-	}
-	return ok
-}
-
 // attachNewOutbox makes an empty outbox at path, and attaches it as "fresh". It
 // supplies the definitions and first rows that the damaged file has lost.
-func (db *database) attachNewOutbox(path string, version int) error {
+func attachNewOutbox(db *queue.File, path string, version int) error {
 	if err := os.Remove(path); err != nil && !errors.Is(err, os.ErrNotExist) {
 		return err
 	}
-	fresh, err := openDatabase(path, format{version: version})
+	fresh, err := queue.Open(path, queue.Format{Version: version})
 	if err != nil {
 		return err
 	}
-	if err := fresh.close(); err != nil {
+	if err := fresh.Close(); err != nil {
 		return err
 	}
-	return db.exec(`ATTACH ? AS fresh`, fileURI(path))
+	return db.Exec(`ATTACH ? AS fresh`, queue.URI(path))
 }
 
 // freshObjects returns the objects of a new outbox.
-func (db *database) freshObjects() (objects []schemaObject, err error) {
+func freshObjects(db *queue.File) (objects []schemaObject, err error) {
 	var o schemaObject
-	err = db.each(`SELECT type, name, sql FROM fresh.sqlite_schema WHERE sql IS NOT NULL`, nil, []any{&o.kind, &o.name, &o.sql}, func() error {
+	err = db.Each(`SELECT type, name, sql FROM fresh.sqlite_schema WHERE sql IS NOT NULL`, nil, []any{&o.kind, &o.name, &o.sql}, func() error {
 		objects = append(objects, o)
 		return nil
 	})
@@ -91,13 +77,13 @@ func (db *database) freshObjects() (objects []schemaObject, err error) {
 }
 
 // define makes an object, and reports whether its definition was sound.
-func (db *database) define(o schemaObject) (made bool, err error) {
-	if err := db.exec(o.sql); sqliteCode(err) == sqlitelib.SQLITE_ERROR {
+func define(db *queue.File, o schemaObject) (made bool, err error) {
+	if err := db.Exec(o.sql); queue.SQLiteCode(err) == sqlitelib.SQLITE_ERROR {
 		return false, nil
 	} else if err != nil {
 		return false, err
 	}
-	return db.first(`SELECT 1 FROM main.sqlite_schema WHERE type = ? AND name = ?`, []any{o.kind, o.name}, new(int))
+	return db.First(`SELECT 1 FROM main.sqlite_schema WHERE type = ? AND name = ?`, []any{o.kind, o.name}, new(int))
 }
 
 // storedColumn is a column that takes a place in a table's records.
@@ -117,15 +103,15 @@ type tableLayout struct {
 }
 
 // layoutOf describes a table that has been created in db.
-func (db *database) layoutOf(table schemaObject) (tableLayout, error) {
+func layoutOf(db *queue.File, table schemaObject) (tableLayout, error) {
 	t := tableLayout{name: table.name, tree: sqlitefile.Tree{Root: table.root}}
-	_, err := db.first(`SELECT NOT wr FROM pragma_table_list(?) WHERE schema = 'main'`, []any{t.name}, &t.tree.ByRowID)
+	_, err := db.First(`SELECT NOT wr FROM pragma_table_list(?) WHERE schema = 'main'`, []any{t.name}, &t.tree.ByRowID)
 	if err != nil {
 		return t, err
 	}
 	// A hidden value of 2 marks a virtual generated column, and 3 a stored one.
 	var c storedColumn
-	err = db.each(`SELECT name, upper(type), "notnull", pk, hidden = 3, pk = 1 AND max(pk) OVER () = 1 AND upper(type) = 'INTEGER' AND ?2
+	err = db.Each(`SELECT name, upper(type), "notnull", pk, hidden = 3, pk = 1 AND max(pk) OVER () = 1 AND upper(type) = 'INTEGER' AND ?2
 		FROM pragma_table_xinfo(?1, 'main') WHERE hidden <> 2 ORDER BY cid`, []any{t.name, t.tree.ByRowID},
 		[]any{&c.name, &c.declaredType, &c.notNull, &c.keyPosition, &c.generated, &c.isRowID}, func() error {
 			t.columns = append(t.columns, c)

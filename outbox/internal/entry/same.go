@@ -1,4 +1,4 @@
-package outbox
+package entry
 
 import (
 	"maps"
@@ -7,27 +7,27 @@ import (
 	"github.com/counterfoil/counterfoil/shared/row/rawjson"
 )
 
-// matches reports whether a queued body is the same row as e, perhaps spelled as
+// Matches reports whether a queued body is the same row as e, perhaps spelled as
 // a database or an export would spell it. docs/protocol.md states the rule.
-func (e entry) matches(queued []byte) bool {
-	other, err := parseEntry(e.kind, queued)
-	if err != nil || e.kind.fold(e.id) != e.kind.fold(other.id) {
+func (e Entry) Matches(queued []byte) bool {
+	other, err := Parse(e.Kind, queued)
+	if err != nil || Fold(e.Kind, e.ID) != Fold(e.Kind, other.ID) {
 		return false
 	}
 	ours, theirs := e.members(), other.members()
 	return len(ours) == len(theirs) && !slices.ContainsFunc(slices.Collect(maps.Keys(ours)), func(name string) bool {
 		return !slices.EqualFunc(ours[name], theirs[name], func(a, b rawjson.Value) bool {
-			return sameValue(a, b) || name == e.kind.timeField() && sameTime(a, b)
+			return sameValue(a, b) || name == timeField(e.Kind) && sameTime(a, b)
 		})
 	})
 }
 
 // members returns the values of a row's members, but for its id and any nulls.
 // A name that is repeated has several.
-func (e entry) members() map[string][]rawjson.Value {
+func (e Entry) members() map[string][]rawjson.Value {
 	members := map[string][]rawjson.Value{}
-	for key, value := range rawjson.Value(e.body).Members() {
-		if name := string(key.Unquoted()); name != e.kind.idField() && !value.Absent() {
+	for key, value := range rawjson.Value(e.Body).Members() {
+		if name := string(key.Unquoted()); name != idField(e.Kind) && !value.Absent() {
 			members[name] = append(members[name], value)
 		}
 	}
