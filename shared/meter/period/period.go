@@ -62,12 +62,6 @@ func parseDayStart(text string) (time.Duration, error) {
 	return time.Duration(clock.Hour())*time.Hour + time.Duration(clock.Minute())*time.Minute, nil
 }
 
-// Always is the period that holds every record.
-func Always() Period {
-	always, _ := Parse("", "", "") // The defaults are valid.
-	return always
-}
-
 // Date returns the day on which t falls, such as "2026-03-01".
 func (p Period) Date(t time.Time) string { return p.Day(t).Format(time.DateOnly) }
 
