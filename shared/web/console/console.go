@@ -5,116 +5,110 @@ package console
 import (
 	"net/http"
 	"strings"
-	"sync"
 
 	"github.com/counterfoil/counterfoil/shared/access"
 	"github.com/counterfoil/counterfoil/shared/request/apierr"
 	"github.com/counterfoil/counterfoil/shared/request/auth"
-	"github.com/counterfoil/counterfoil/shared/service/deps"
+	"github.com/counterfoil/counterfoil/shared/web/console/devices"
+	"github.com/counterfoil/counterfoil/shared/web/console/meters"
+	"github.com/counterfoil/counterfoil/shared/web/console/records"
+	"github.com/counterfoil/counterfoil/shared/web/console/runs"
+	"github.com/counterfoil/counterfoil/shared/web/console/shop"
+	"github.com/counterfoil/counterfoil/shared/web/console/signin"
+	"github.com/counterfoil/counterfoil/shared/web/console/ui"
+	"github.com/counterfoil/counterfoil/shared/web/console/usage"
+	"github.com/counterfoil/counterfoil/shared/web/console/webhooks"
 )
 
 const contentPolicy = "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; connect-src 'self'; " +
 	"form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
 
-// admission is who may use a route.
-type admission struct {
-	auth.Permission // The zero value lets in those who have not signed in.
-	// oneAccount sends staff who have no account of their own to pick one.
-	oneAccount bool
-}
-
 var (
-	anyone     = admission{}
-	signedIn   = admission{auth.Read, false}
-	read       = admission{auth.Read, true}
-	manage     = admission{auth.Manage, true}
-	audit      = admission{auth.Audit, false}
-	auditOne   = admission{auth.Audit, true}
-	administer = admission{auth.Administer, true}
+	anyone     = ui.Admission{}
+	signedIn   = ui.Admission{Permission: auth.Read}
+	read       = ui.Admission{Permission: auth.Read, OneAccount: true}
+	manage     = ui.Admission{Permission: auth.Manage, OneAccount: true}
+	audit      = ui.Admission{Permission: auth.Audit}
+	auditOne   = ui.Admission{Permission: auth.Audit, OneAccount: true}
+	administer = ui.Admission{Permission: auth.Administer, OneAccount: true}
 
-	administerAll = admission{auth.Administer, false}
+	administerAll = ui.Admission{Permission: auth.Administer}
 )
 
 type route struct {
 	pattern string
 	section string // The tab that its pages are under.
-	needs   admission
-	handle  func(*visit) error
+	needs   ui.Admission
+	handle  func(*ui.Visit) error
 }
 
-const signOutPath = "/signout"
+// on makes a route's handler from a method of one group of pages.
+func on[V ~struct{ *ui.Visit }](handle func(V) error) func(*ui.Visit) error {
+	return func(v *ui.Visit) error { return handle(V{v}) }
+}
 
 // No path holds a name, because API Gateway decodes paths before the service sees them.
 var routes = []route{
-	{"GET /signin", "", anyone, (*visit).signInPage},
-	{"POST /signin", "", anyone, (*visit).signIn},
-	{"GET /signin/provider", "", anyone, (*visit).goToProvider},
-	{"GET " + returnPath, "", anyone, (*visit).returnFromProvider},
-	{"POST " + signOutPath, "", signedIn, (*visit).signOut},
-	{"POST /zone", "", signedIn, (*visit).chooseZone},
-	{"GET /assets/{version}/{name}", "", anyone, (*visit).asset},
+	{"GET /signin", "", anyone, on(signin.Visit.SignInPage)},
+	{"POST /signin", "", anyone, on(signin.Visit.SignIn)},
+	{"GET /signin/provider", "", anyone, on(signin.Visit.GoToProvider)},
+	{"GET " + signin.ReturnPath, "", anyone, on(signin.Visit.ReturnFromProvider)},
+	{"POST " + ui.SignOutPath, "", signedIn, on(signin.Visit.SignOut)},
+	{"POST /zone", "", signedIn, (*ui.Visit).ChooseZone},
+	{"GET /assets/{version}/{name}", "", anyone, (*ui.Visit).Asset},
 
-	{"GET /{$}", "runs", read, (*visit).runsPage},
-	{"GET /run", "runs", read, (*visit).runPage},
-	{"GET /run/payload", "runs", read, (*visit).wholePayload},
-	{"GET /run/error", "runs", read, (*visit).wholeError},
-	{"GET /run/failure", "runs", read, (*visit).lastFailure},
+	{"GET /{$}", "runs", read, on(runs.Visit.RunsPage)},
+	{"GET /run", "runs", read, on(runs.Visit.RunPage)},
+	{"GET /run/payload", "runs", read, on(runs.Visit.WholePayload)},
+	{"GET /run/error", "runs", read, on(runs.Visit.WholeError)},
+	{"GET /run/failure", "runs", read, on(runs.Visit.LastFailure)},
 
-	{"GET /usage", "usage", read, (*visit).usagePage},
-	{"GET /usage.csv", "usage", read, (*visit).usageCSV},
-	{"GET /meters", "meters", signedIn, (*visit).metersPage},
-	{"GET /meter", "meters", signedIn, (*visit).meterPage},
-	{"GET /meter.csv", "meters", signedIn, (*visit).meterCSV},
-	{"GET /accounts", "accounts", audit, (*visit).accountsPage},
-	{"GET /accounts.csv", "accounts", audit, (*visit).accountsCSV},
+	{"GET /usage", "usage", read, on(usage.Visit.UsagePage)},
+	{"GET /usage.csv", "usage", read, on(usage.Visit.UsageCSV)},
+	{"GET /meters", "meters", signedIn, on(meters.Visit.MetersPage)},
+	{"GET /meter", "meters", signedIn, on(meters.Visit.MeterPage)},
+	{"GET /meter.csv", "meters", signedIn, on(meters.Visit.MeterCSV)},
+	{"GET /accounts", "accounts", audit, on(usage.Visit.AccountsPage)},
+	{"GET /accounts.csv", "accounts", audit, on(usage.Visit.AccountsCSV)},
 
-	{"GET /tills/takings", "tills", read, (*visit).takingsPage},
-	{"GET /tills/takings.csv", "tills", read, (*visit).takingsCSV},
-	{"GET /tills/stock", "tills", read, (*visit).stockPage},
-	{"GET /tills/stock.csv", "tills", read, (*visit).stockCSV},
-	{"GET /tills", "tills", read, (*visit).recordsPage},
-	{"GET /tills.csv", "tills", read, (*visit).recordsCSV},
-	{"GET /tills/record", "tills", read, (*visit).recordPage},
-	{"GET /tills/record.json", "tills", read, (*visit).wholeRecord},
-	{"GET /tills/void", "tills", manage, (*visit).voidPage},
-	{"POST /tills/void", "tills", manage, (*visit).void},
+	{"GET /tills/takings", "tills", read, on(shop.Visit.TakingsPage)},
+	{"GET /tills/takings.csv", "tills", read, on(shop.Visit.TakingsCSV)},
+	{"GET /tills/stock", "tills", read, on(shop.Visit.StockPage)},
+	{"GET /tills/stock.csv", "tills", read, on(shop.Visit.StockCSV)},
+	{"GET /tills", "tills", read, on(records.Visit.RecordsPage)},
+	{"GET /tills.csv", "tills", read, on(records.Visit.RecordsCSV)},
+	{"GET /tills/record", "tills", read, on(records.Visit.RecordPage)},
+	{"GET /tills/record.json", "tills", read, on(records.Visit.WholeRecord)},
+	{"GET /tills/void", "tills", manage, on(records.Visit.VoidPage)},
+	{"POST /tills/void", "tills", manage, on(records.Visit.Void)},
 
-	{"GET /records", "records", read, (*visit).declaredRecordsPage},
-	{"GET /records.csv", "records", read, (*visit).recordsCSV},
-	{"GET /records/record", "records", read, (*visit).recordPage},
-	{"GET /records/record.json", "records", read, (*visit).wholeRecord},
-	{"GET /records/void", "records", manage, (*visit).voidPage},
-	{"POST /records/void", "records", manage, (*visit).void},
+	{"GET /records", "records", read, on(records.Visit.DeclaredRecordsPage)},
+	{"GET /records.csv", "records", read, on(records.Visit.RecordsCSV)},
+	{"GET /records/record", "records", read, on(records.Visit.RecordPage)},
+	{"GET /records/record.json", "records", read, on(records.Visit.WholeRecord)},
+	{"GET /records/void", "records", manage, on(records.Visit.VoidPage)},
+	{"POST /records/void", "records", manage, on(records.Visit.Void)},
 
-	{"GET /devices", "devices", signedIn, (*visit).devicesPage},
-	{"GET /devices/stuck", "devices", audit, (*visit).stuckDevicesPage},
-	{"POST /devices/forget", "devices", manage, (*visit).forgetDevice},
-	{"GET /devices/add", "devices", manage, (*visit).pairingPage},
-	{"POST /devices/add", "devices", manage, (*visit).makePairingCode},
-	{"GET /devices/sent", "devices", read, (*visit).sentPage},
-	{"GET /blocks", "devices", read, (*visit).blocksPage},
-	{"GET /blocks/add", "devices", manage, (*visit).blockPage},
-	{"POST /blocks/add", "devices", manage, (*visit).block},
-	{"POST /blocks/lift", "devices", manage, (*visit).liftBlock},
+	{"GET /devices", "devices", signedIn, on(devices.Visit.DevicesPage)},
+	{"GET /devices/stuck", "devices", audit, on(devices.Visit.StuckDevicesPage)},
+	{"POST /devices/forget", "devices", manage, on(devices.Visit.ForgetDevice)},
+	{"GET /devices/add", "devices", manage, on(devices.Visit.PairingPage)},
+	{"POST /devices/add", "devices", manage, on(devices.Visit.MakePairingCode)},
+	{"GET /devices/sent", "devices", read, on(records.Visit.SentPage)},
+	{"GET /blocks", "devices", read, on(devices.Visit.BlocksPage)},
+	{"GET /blocks/add", "devices", manage, on(devices.Visit.BlockPage)},
+	{"POST /blocks/add", "devices", manage, on(devices.Visit.Block)},
+	{"POST /blocks/lift", "devices", manage, on(devices.Visit.LiftBlock)},
 
-	{"GET /review", "review", audit, (*visit).reviewPage},
-	{"GET /review/flag", "review", auditOne, (*visit).flagPage},
-	{"GET /review/evidence", "review", auditOne, (*visit).evidence},
-	{"POST /review/decide", "review", administer, (*visit).decide},
+	{"GET /review", "review", audit, on(runs.Visit.ReviewPage)},
+	{"GET /review/flag", "review", auditOne, on(runs.Visit.FlagPage)},
+	{"GET /review/evidence", "review", auditOne, on(runs.Visit.Evidence)},
+	{"POST /review/decide", "review", administer, on(runs.Visit.Decide)},
 
-	{"GET /webhooks", "webhooks", audit, (*visit).webhooksPage},
-	{"POST /webhooks/retry", "webhooks", administerAll, (*visit).retryNotices},
-	{"POST /webhooks/retry-one", "webhooks", administerAll, (*visit).retryNotice},
-	{"POST /webhooks/give-up", "webhooks", administerAll, (*visit).giveUpNotice},
-}
-
-type console struct {
-	deps.Deps
-	verifier auth.Verifier
-	access   access.Service
-	provider access.Provider // Nil if people sign in only by pasting a token.
-	routes   []route
-	site     func() *site
+	{"GET /webhooks", "webhooks", audit, on(webhooks.Visit.WebhooksPage)},
+	{"POST /webhooks/retry", "webhooks", administerAll, on(webhooks.Visit.RetryNotices)},
+	{"POST /webhooks/retry-one", "webhooks", administerAll, on(webhooks.Visit.RetryNotice)},
+	{"POST /webhooks/give-up", "webhooks", administerAll, on(webhooks.Visit.GiveUpNotice)},
 }
 
 // Site is the console as an http.Handler.
@@ -126,12 +120,13 @@ func Handler(service access.Service, verifier auth.Verifier, provider access.Pro
 	if provider != nil {
 		verifier = provider
 	}
-	c := &console{service.Deps, verifier, service, provider, routes, sync.OnceValue(loadSite)}
+	c := &ui.Console{Deps: service.Deps, Verifier: verifier, Access: service, Provider: provider, Sections: sections}
 	mux := http.NewServeMux()
 	for _, r := range routes {
-		mux.Handle(r.pattern, c.serve(r))
+		c.Patterns = append(c.Patterns, r.pattern)
+		mux.Handle(r.pattern, c.Serve(r.section, r.needs, r.handle))
 	}
-	mux.Handle(anyPath, c.serve(route{needs: signedIn, handle: (*visit).noPage}))
+	mux.Handle(anyPath, c.Serve("", signedIn, noPage))
 	return Site{mux}
 }
 
@@ -154,6 +149,6 @@ func (s Site) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	s.mux.ServeHTTP(w, r)
 }
 
-func (v *visit) noPage() error {
-	return apierr.NotFound("there is no page %.200q", v.r.URL.Path)
+func noPage(v *ui.Visit) error {
+	return apierr.NotFound("there is no page %.200q", v.R.URL.Path)
 }

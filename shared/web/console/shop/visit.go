@@ -1,0 +1,16 @@
+// Package shop is the console's pages of takings and stock, which say whether those are complete.
+package shop
+
+import (
+	"embed"
+
+	"github.com/counterfoil/counterfoil/shared/web/console/ui"
+)
+
+//go:embed templates
+var files embed.FS
+
+var templates = ui.NewTemplates(files)
+
+// Visit is a request for one of this package's pages.
+type Visit struct{ *ui.Visit }
