@@ -93,8 +93,10 @@ func (v Visit) flagCard(f review.Flag, back string) flagCard {
 }
 
 func (v Visit) ReviewPage() error {
-	state, states, err := v.Choose("state", ui.Choice{Value: string(review.Open), Label: "Open"}, ui.Choice{Value: string(review.Confirmed), Label: "Confirmed"},
-		ui.Choice{Value: string(review.Dismissed), Label: "Dismissed"}, ui.Choice{Value: string(review.All), Label: "All"})
+	state, states, err := v.Choose("state", ui.Choice{Value: string(review.Open), Label: "Open"},
+		ui.Choice{Value: string(review.Confirmed), Label: "Confirmed"},
+		ui.Choice{Value: string(review.Dismissed), Label: "Dismissed"},
+		ui.Choice{Value: string(review.All), Label: "All"})
 	if err != nil {
 		return err
 	}

@@ -73,8 +73,11 @@ func waitingFor(missing wire.SeqRange) string {
 
 func (v Visit) RunsPage() error {
 	status, statuses, err := v.Choose("status", ui.Choice{Value: "", Label: "All"},
-		ui.Choice{Value: string(wire.Running), Label: "Running"}, ui.Choice{Value: string(wire.Succeeded), Label: "Succeeded"},
-		ui.Choice{Value: string(wire.Failed), Label: "Failed"}, ui.Choice{Value: string(wire.Cancelled), Label: "Cancelled"}, ui.Choice{Value: string(wire.Finished), Label: "Finished"})
+		ui.Choice{Value: string(wire.Running), Label: "Running"},
+		ui.Choice{Value: string(wire.Succeeded), Label: "Succeeded"},
+		ui.Choice{Value: string(wire.Failed), Label: "Failed"},
+		ui.Choice{Value: string(wire.Cancelled), Label: "Cancelled"},
+		ui.Choice{Value: string(wire.Finished), Label: "Finished"})
 	if err != nil {
 		return err
 	}

@@ -41,7 +41,9 @@ type monthRow struct {
 func isFinal(m query.Month) bool { return m.Final != nil && *m.Final }
 
 func (v Visit) months() (filter query.UsageFilter, bases []ui.Tab, months []query.Month, err error) {
-	basis, bases, err := v.Choose("basis", ui.Choice{Value: string(usage.Occurred), Label: "By month occurred"}, ui.Choice{Value: string(usage.Received), Label: "By month received"})
+	basis, bases, err := v.Choose("basis",
+		ui.Choice{Value: string(usage.Occurred), Label: "By month occurred"},
+		ui.Choice{Value: string(usage.Received), Label: "By month received"})
 	filter = query.UsageFilter{Basis: usage.Basis(basis), From: v.Typed("from"), To: v.Typed("to")}
 	for req := (paging.Request{Limit: everyMonth}); err == nil; {
 		var list query.UsageList
@@ -58,7 +60,10 @@ func (v Visit) months() (filter query.UsageFilter, bases []ui.Tab, months []quer
 }
 
 func (v Visit) UsagePage() error {
-	measure, measures, err := v.Choose("measure", ui.Choice{Value: "runs", Label: "Runs"}, ui.Choice{Value: "events", Label: "Events"}, ui.Choice{Value: "steps", Label: "Steps"})
+	measure, measures, err := v.Choose("measure",
+		ui.Choice{Value: "runs", Label: "Runs"},
+		ui.Choice{Value: "events", Label: "Events"},
+		ui.Choice{Value: "steps", Label: "Steps"})
 	if err != nil {
 		return err
 	}
