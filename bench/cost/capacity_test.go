@@ -15,6 +15,7 @@ import (
 	"github.com/counterfoil/counterfoil/bench/fakeaws"
 	"github.com/counterfoil/counterfoil/bench/meter"
 	"github.com/counterfoil/counterfoil/bench/workload"
+	"github.com/counterfoil/counterfoil/shared/aws/dynamo"
 	"github.com/counterfoil/counterfoil/tools/localaws"
 )
 
@@ -59,7 +60,9 @@ func TestTheMeterAgreesWithDynamoDBLocal(t *testing.T) {
 	large := workload.NewSource(2)
 	large.PayloadBytes = 20_000
 	events := append(workload.NewSource(1).Runs(3, 150), large.Runs(1, 40)...)
-	deploy(design.Counterfoil, m, fakeaws.New(), cfg, table).bill(t, workload.Workload{Events: events, PerRequest: 100})
+	d := deploy(design.Counterfoil, m, fakeaws.New(), cfg, table)
+	d.settle(t, dynamo.New(client, table))
+	d.bill(t, workload.Workload{Events: events, PerRequest: 100})
 	if len(compared) != 3 {
 		t.Errorf("only these calls were compared: %v", compared)
 	}

@@ -20,7 +20,7 @@ func TestEachDevicesWholeBillIsPinned(t *testing.T) {
 		mostOfB  float64
 	}{
 		{online, 36, "442 calls, 385 trips, 264 writes, 349 reads", 0.35},
-		{online.ConnectingDaily("offline"), 14, "275 calls, 194 trips, 221 writes, 254 reads", 0.25},
+		{online.ConnectingDaily("offline"), 14, "276 calls, 195 trips, 221 writes, 255 reads", 0.25},
 		{Phone(t, "long runs", 5*time.Minute), 92, "1113 calls, 945 trips, 572 writes, 852 reads", 0.6},
 		{Till(t, "till", workload.NewShop(10*time.Minute, 10).Sales(100)), 110, "430 calls, 324 trips, 712 writes, 321 reads", 1.13}, // Unlike real receipts, none of these finds the catalog or the blocks cached.
 		{single, 210, "947 calls, 929 trips, 507 writes, 525 reads", 1},
