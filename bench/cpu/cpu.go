@@ -76,8 +76,9 @@ func processorTime() time.Duration {
 // emptyTable takes the SDK's place: it finds every run new, and takes every put.
 type emptyTable struct{ store.Table }
 
-func (emptyTable) Query(context.Context, store.Range) (store.Page, error) { return store.Page{}, nil }
-func (emptyTable) Put(context.Context, store.Put) error                   { return nil }
+func (emptyTable) Query(context.Context, store.Range) (store.Page, error)  { return store.Page{}, nil }
+func (emptyTable) Get(context.Context, ...store.Key) ([]store.Item, error) { return nil, nil }
+func (emptyTable) Put(context.Context, store.Put) error                    { return nil }
 func (emptyTable) History(context.Context, []string) (store.History, error) {
 	return store.History{}, nil
 }

@@ -282,10 +282,12 @@ func asText(v rawjson.Value, as Type) (string, bool) {
 	case !v.IsString():
 		return string(v), true
 	}
-	if truth, ok := v.Bool(); ok && as == Boolean {
-		return strconv.FormatBool(truth), true
-	}
-	if as == Number {
+	switch as {
+	case Boolean:
+		if truth, ok := v.Bool(); ok {
+			return strconv.FormatBool(truth), true
+		}
+	case Number:
 		if number, ok := amount.Parse(v); ok {
 			return number.String(), true
 		}
