@@ -37,6 +37,7 @@ func TestSeedsThatOnceFailed(t *testing.T) {
 		822:  "the other table expired an archived payload whose figures this one had not kept",
 		1000: "the same, for an account's erasure",
 		4315: "an account's erasure ended before the index listed a run that had just been derived",
+		5056: "the check took a run that was erased by itself for one erased with its account",
 	} {
 		t.Run(fmt.Sprint(seed, " ", defect), func(t *testing.T) { mustPass(t, seed, Options{}) })
 	}

@@ -3,6 +3,7 @@ package sim
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"encoding/json"
 	"fmt"
 	"net/http"
@@ -12,6 +13,7 @@ import (
 	"time"
 
 	"github.com/counterfoil/counterfoil/outbox"
+	"github.com/counterfoil/counterfoil/shared/runs/runlog"
 	"github.com/counterfoil/counterfoil/shared/service/upkeep"
 	"github.com/counterfoil/counterfoil/shared/store"
 	"github.com/counterfoil/counterfoil/shared/wire"
@@ -92,7 +94,7 @@ func (w *world) erasedWithAccount(arrivals map[*row]arrival) map[*row]bool {
 	for _, r := range w.validRows() {
 		a := arrivals[r]
 		mayBeTaken := !a.at.After(o.erasedUntil) || o.switches > 0 && r.queuedAt.Before(o.erasedUntil)
-		if o.erasingAccount && r.account == leaver && (r.taken || a.at.Before(o.erasedFrom) || a.erased && mayBeTaken) {
+		if o.erasingAccount && r.account == leaver && (r.taken || a.at.Before(o.erasedFrom) || a.erased && mayBeTaken && !w.isErasedAlone(r)) {
 			gone[r], runs[r.run()] = true, true
 		}
 	}
@@ -100,6 +102,15 @@ func (w *world) erasedWithAccount(arrivals map[*row]arrival) map[*row]bool {
 		gone[r] = gone[r] || r.kind == outbox.Event && runs[r.run()]
 	}
 	return gone
+}
+
+// isErasedAlone reports whether a row's run has been erased by itself, and not also with its account.
+func (w *world) isErasedAlone(r *row) bool {
+	if !slices.Contains(w.operator.erasedRuns, r.run()) {
+		return false
+	}
+	log, err := runlog.Open(context.Background(), w.cloud.live.items, nil, r.run())
+	return w.ok(err) && !log.Drop.Anonymous
 }
 
 // cleanRun gives a new service each valid row once, in order, with no fault,
