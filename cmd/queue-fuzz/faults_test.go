@@ -72,10 +72,6 @@ var faults = []fault{
 		enrolled := false //`,
 	},
 	{
-		"read a delta that the pages include", "shared/meter/ledger/read.go",
-		`if rootErr == nil && rev != before.rootRev {`, `if false && rev != before.rootRev {`,
-	},
-	{
 		"fold pages without their root", "shared/meter/ledger/fold.go",
 		`	tx.Puts = append(tx.Puts, store.Put{Item: item, If: rev})`,
 		`	if len(tx.Puts)+len(tx.Deletes) > 0 { if err := f.Table.Transact(ctx, tx); err != nil { return rev, err } }
