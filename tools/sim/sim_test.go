@@ -38,6 +38,7 @@ func TestSeedsThatOnceFailed(t *testing.T) {
 		1000: "the same, for an account's erasure",
 		4315: "an account's erasure ended before the index listed a run that had just been derived",
 		5056: "the check took a run that was erased by itself for one erased with its account",
+		6303: "a request whose write was cut short deleted another's whole record of the same void",
 	} {
 		t.Run(fmt.Sprint(seed, " ", defect), func(t *testing.T) { mustPass(t, seed, Options{}) })
 	}

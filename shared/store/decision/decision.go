@@ -43,17 +43,27 @@ func (f Format[T]) Keep(ctx context.Context, archive store.Archive, d T) error {
 	encoder.SetEscapeHTML(false) // JSON within it keeps its spelling.
 	err := encoder.Encode(d)
 	if err == nil {
-		err = archive.Put(ctx, d.Name(), fmt.Appendf(nil, "{\"v\":%d,%s", f.Version, out.Bytes()[1:]))
-	}
-	if err == nil {
-		if _, err = f.Read(ctx, archive, d.Name()); errors.Is(err, store.ErrDamaged) {
-			err = errors.Join(errors.New("the archive's copy is not what was written"), archive.Delete(ctx, d.Name()))
-		}
+		err = f.write(ctx, archive, d.Name(), fmt.Appendf(nil, "{\"v\":%d,%s", f.Version, out.Bytes()[1:]))
 	}
 	if err != nil {
 		return fmt.Errorf("keep the record of %s: %w", f.Noun, err)
 	}
 	return nil
+}
+
+// write stores an object, and again if it reads back damaged. A damaged one is never
+// deleted, since another request may have put a whole one in its place by then.
+func (f Format[T]) write(ctx context.Context, archive store.Archive, name string, data []byte) error {
+	const attempts = 3
+	for range attempts {
+		if err := archive.Put(ctx, name, data); err != nil {
+			return err
+		}
+		if _, err := f.Read(ctx, archive, name); !errors.Is(err, store.ErrDamaged) {
+			return err
+		}
+	}
+	return errors.New("the archive's copy is not what was written")
 }
 
 // Read returns the decision of that name. One whose content does not give its name
