@@ -5,6 +5,9 @@ VULN_DB ?= https://vuln.go.dev
 
 lint: lint-go lint-js lint-aws lint-scripts lint-api ## Check Go, JavaScript, the template, the scripts and the public Go API (installs its tools)
 
+# Each checkout has its own lint cache. The cache holds findings under absolute paths, so a shared
+# one answers with another checkout's files, and fails once they are gone.
+lint-go: export GOLANGCI_LINT_CACHE = $(CURDIR)/.tools/golangci-lint-cache
 lint-go:
 	@.ci/install golangci-lint
 	for module in $(GO_MODULES); do \
