@@ -36,15 +36,15 @@ func (r Restore) Run(ctx context.Context) (done Restored, err error) {
 		return done, err
 	}
 	defer file.Close()
+	if err := r.Dir.CheckUser(); err != nil {
+		return done, err
+	}
 	target, old, err := locate(r.Dir)
 	if err != nil {
 		return done, err
 	}
 	release := func() error { return nil }
 	if old != "" {
-		if err := old.CheckUser(); err != nil {
-			return done, err
-		}
 		if release, err = old.Take(); err != nil {
 			return done, err
 		}
