@@ -2,7 +2,6 @@ package access
 
 import (
 	"context"
-	"fmt"
 	"net/http"
 	"slices"
 	"strings"
@@ -11,8 +10,6 @@ import (
 
 	"github.com/counterfoil/counterfoil/shared/request/apierr"
 	"github.com/counterfoil/counterfoil/shared/request/auth"
-	"github.com/counterfoil/counterfoil/shared/store"
-	"github.com/counterfoil/counterfoil/shared/store/codec"
 	"github.com/counterfoil/counterfoil/shared/wire"
 )
 
@@ -24,8 +21,6 @@ const (
 	maxBlockBytes = 150 << 10
 	// blockOverhead is what a block takes beside its text.
 	blockOverhead = 40
-	// readTimeout leaves room for the SDK to retry a connection that has died.
-	readTimeout = 12 * time.Second
 )
 
 // target is what a block stops in its account. An owner's block and an admin's of one sub are two blocks.
@@ -52,12 +47,6 @@ type block struct {
 
 // blocks is those that are in force in one account, oldest first. They are one item, which a request reads whole.
 type blocks []block
-
-var blocksFormat = codec.Kind[blocks]{Name: "blocks", Version: 1}
-
-func blocksKey(account string) store.Key {
-	return store.Key{Partition: store.Join("blocks", account), Sort: "all"}
-}
 
 func (bs blocks) has(t target) bool {
 	return slices.ContainsFunc(bs, func(b block) bool { return b.target == t })
@@ -109,7 +98,7 @@ type BlockList struct {
 
 // List returns the blocks that are in force in an account.
 func (s Service) List(ctx context.Context, account string) (BlockList, error) {
-	held, err := s.read(ctx, account)
+	held, _, err := s.ofAccount(ctx, account)
 	list := BlockList{Blocks: []Block{}}
 	for _, b := range held {
 		at := time.UnixMilli(b.At)
@@ -178,18 +167,4 @@ func (s Service) Lift(ctx context.Context, who auth.Principal, sub string) error
 		s.Log.InfoContext(ctx, "block lifted", "account", who.Account, "blocked", t.Subject, "by", who.Name())
 	}
 	return err
-}
-
-// read returns an account's blocks as the table has them, and notes them in the cache.
-func (s Service) read(ctx context.Context, account string) (blocks, error) {
-	// A time of its own, since a request's begins only when its body is in.
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), readTimeout)
-	defer cancel()
-	began := s.Now()
-	held, _, err := blocksFormat.Get(ctx, s.Table, blocksKey(account))
-	if err != nil {
-		return nil, fmt.Errorf("read the blocks of account %q: %w", account, err)
-	}
-	s.Cache.put(account, held, began)
-	return held, nil
 }

@@ -2,7 +2,6 @@ package access
 
 import (
 	"context"
-	"slices"
 	"sync"
 	"time"
 
@@ -12,15 +11,56 @@ import (
 const (
 	// CloudLife is how long a Lambda function goes by blocks that it has read.
 	CloudLife = 55 * time.Second
-	// maxCached is how many accounts a cache holds before it starts afresh.
+	// maxCached is how many reads a cache holds before it starts afresh.
 	maxCached = 10_000
+	// readTimeout leaves room for the SDK to retry a connection that has died.
+	readTimeout = 12 * time.Second
 )
+
+// Check refuses a token that is blocked. An auditor or an admin who is blocked
+// in one account is refused in all, since many routes answer for every account.
+func (s Service) Check(ctx context.Context, holder auth.Principal) error {
+	where, now := scopeOf(holder), s.Now()
+	held, fresh := s.Cache.get(where, now)
+	if !fresh {
+		var err error
+		if held, err = s.read(ctx, where); err != nil {
+			return err
+		}
+		s.Cache.put(where, held, now)
+	}
+	return held.refusal(holder)
+}
+
+// scope names the blocks that can stop a token: its account's, or for staff those of its sub.
+type scope struct {
+	ofStaff bool
+	name    string
+}
+
+func scopeOf(holder auth.Principal) scope {
+	if holder.SeesAll() {
+		return scope{ofStaff: true, name: holder.Subject}
+	}
+	return scope{name: holder.Account}
+}
+
+func (s Service) read(ctx context.Context, where scope) (blocks, error) {
+	// A time of its own, since a request's begins only when its body is in.
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), readTimeout)
+	defer cancel()
+	if where.ofStaff {
+		return s.ofSub(ctx, where.name)
+	}
+	held, _, err := s.ofAccount(ctx, where.name)
+	return held, err
+}
 
 // Cache holds the blocks that one process has read lately. A nil one holds none.
 type Cache struct {
-	life     time.Duration
-	mu       sync.Mutex
-	accounts map[string]cached
+	life  time.Duration
+	mu    sync.Mutex
+	reads map[scope]cached
 }
 
 type cached struct {
@@ -33,49 +73,36 @@ func NewCache(life time.Duration) *Cache {
 	if life == 0 {
 		return nil
 	}
-	return &Cache{life: life, accounts: map[string]cached{}}
+	return &Cache{life: life, reads: map[scope]cached{}}
 }
 
-func (c *Cache) get(account string, now time.Time) (held blocks, fresh bool) {
+func (c *Cache) get(where scope, now time.Time) (held blocks, fresh bool) {
 	if c == nil {
 		return nil, false
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	entry, found := c.accounts[account]
+	entry, found := c.reads[where]
 	return entry.blocks, found && !now.Before(entry.readAt) && now.Sub(entry.readAt) < c.life
 }
 
-func (c *Cache) put(account string, held blocks, readAt time.Time) {
+func (c *Cache) put(where scope, held blocks, readAt time.Time) {
 	if c == nil {
 		return
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if len(c.accounts) == maxCached {
-		clear(c.accounts)
+	if len(c.reads) == maxCached {
+		clear(c.reads)
 	}
-	c.accounts[account] = cached{held, readAt}
+	c.reads[where] = cached{held, readAt}
 }
 
-func (c *Cache) drop(account string) { c.put(account, nil, time.Time{}) }
-
-// Check refuses a token that is blocked in its own account, or in the one that it acts for.
-func (s Service) Check(ctx context.Context, holder auth.Principal, actsFor string) error {
-	for _, account := range slices.Compact([]string{holder.Account, actsFor}) {
-		if account == "" {
-			continue
-		}
-		held, fresh := s.Cache.get(account, s.Now())
-		if !fresh {
-			var err error
-			if held, err = s.read(ctx, account); err != nil {
-				return err
-			}
-		}
-		if err := held.refusal(holder); err != nil {
-			return err
-		}
+func (c *Cache) clear() {
+	if c == nil {
+		return
 	}
-	return nil
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	clear(c.reads)
 }

@@ -42,24 +42,22 @@ func (bs blocks) after(d Decision) blocks {
 // decide keeps what choose decides in the archive, and then applies it to the table.
 // Whoever loses a race does both again, so the two end up the same.
 func (s Service) decide(ctx context.Context, account string, choose func(blocks) ([]Decision, error)) error {
-	defer s.Cache.drop(account)
 	return s.RetryIfStale(ctx, func() error {
-		held, rev, err := blocksFormat.Get(ctx, s.Table, blocksKey(account))
+		held, rev, err := s.ofAccount(ctx, account)
 		if err != nil {
-			return fmt.Errorf("read the blocks of account %q: %w", account, err)
+			return err
 		}
 		decided, err := choose(held)
 		if err != nil {
 			return err
 		}
-		for _, d := range decided {
+		for i, d := range decided {
 			d.Account = account
-			if d, err = s.keep(ctx, d); err != nil {
+			if decided[i], err = s.keep(ctx, d); err != nil {
 				return err
 			}
-			held = held.after(d)
 		}
-		return blocksFormat.Put(ctx, s.Table, blocksKey(account), held, rev)
+		return s.apply(ctx, account, held, rev, decided...)
 	})
 }
 
@@ -79,16 +77,14 @@ func (s Service) keep(ctx context.Context, d Decision) (Decision, error) {
 // Repeat puts a kept block or lift in force again. It also mends blocks that are damaged in the table.
 func (s Service) Repeat(ctx context.Context, kept Decision) error {
 	return s.RetryIfStale(ctx, func() error {
-		held, rev, err := blocksFormat.Get(ctx, s.Table, blocksKey(kept.Account))
-		damaged := errors.Is(err, store.ErrDamaged)
-		if err != nil && !damaged {
+		held, rev, err := s.ofAccount(ctx, kept.Account)
+		if err != nil && !errors.Is(err, store.ErrDamaged) {
 			return err
 		}
 		latest, err := Decisions.Read(ctx, s.Archive, kept.Name()) // Someone may have decided otherwise since kept was read.
-		inForce := latest.Lifted && !held.has(latest.target) || !latest.Lifted && slices.Contains(held, latest.block)
-		if err != nil || inForce && !damaged {
+		if err != nil {
 			return err
 		}
-		return blocksFormat.Put(ctx, s.Table, blocksKey(kept.Account), held.after(latest), rev)
+		return s.apply(ctx, kept.Account, held, rev, latest)
 	})
 }

@@ -16,20 +16,20 @@ type Gate struct {
 }
 
 // NeedsGate reports whether a Check would wait for a table that is far away.
-func (s Service) NeedsGate(account string) bool {
-	_, fresh := s.Cache.get(account, s.Now())
+func (s Service) NeedsGate(holder auth.Principal) bool {
+	_, fresh := s.Cache.get(scopeOf(holder), s.Now())
 	return s.Cache != nil && !fresh && s.Concurrency > 1
 }
 
 // OpenGate begins a Check. Work that uses the returned context and Deps may read at
 // once, and writes only once the token has passed. After a refusal it is cancelled,
 // and what it logs is dropped, since its failures are no fault of the service.
-func (s Service) OpenGate(ctx context.Context, holder auth.Principal, actsFor string) (context.Context, deps.Deps, *Gate) {
+func (s Service) OpenGate(ctx context.Context, holder auth.Principal) (context.Context, deps.Deps, *Gate) {
 	g := &Gate{decided: make(chan struct{})}
 	work, cancel := context.WithCancel(ctx)
 	context.AfterFunc(ctx, cancel)
 	go func() {
-		g.refusal = s.Check(ctx, holder, actsFor)
+		g.refusal = s.Check(ctx, holder)
 		if close(g.decided); g.refusal != nil {
 			cancel()
 		}

@@ -113,7 +113,7 @@ func (s Service) Pair(ctx context.Context, req wire.PairRequest) (wire.Paired, e
 			return errWrongCode
 		}
 		holder = auth.Principal{Subject: p.Subject, Account: p.Account, Branch: p.Branch, Role: auth.Device, Paired: true}
-		if err := s.Check(ctx, holder, p.Account); err != nil || p.Device == device {
+		if err := s.Check(ctx, holder); err != nil || p.Device == device {
 			return err
 		}
 		p.Device = device

@@ -197,6 +197,23 @@ func TestAnOwnerBlocksOnlyDevicesAndLiftsNoAdminsBlock(t *testing.T) {
 	w.has(w.expect(http.StatusBadRequest, w.admin, addBlock, blocking("root")), "your own sub")
 }
 
+func TestStaffWhoAreBlockedInOneAccountCannotReadItThroughAllAccounts(t *testing.T) {
+	w := newSignedWorld(t)
+	restore := w.backUpTable()
+	for _, account := range []string{"acme", "other"} {
+		w.expect(http.StatusNoContent, w.admin, addBlock+"?account="+account, blocking("sam"))
+	}
+	w.isBlocked(w.auditor, "GET /v1/accounts/export/events")
+	w.expect(http.StatusOK, w.token("sam", auth.Device, "third"), whoAmI, "")
+
+	restore()
+	w.soundTask("repeat-erasures")
+	w.expect(http.StatusNoContent, w.admin, liftBlock+"?account=acme", blocking("sam"))
+	w.isBlocked(w.auditor, "GET /v1/review")
+	w.expect(http.StatusNoContent, w.admin, liftBlock+"?account=other", blocking("sam"))
+	w.expect(http.StatusOK, w.auditor, "GET /v1/review", "")
+}
+
 func TestABlockOfAnAccountStopsAllButStaff(t *testing.T) {
 	w := newSignedWorld(t)
 	code := w.newCode()

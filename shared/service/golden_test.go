@@ -201,6 +201,7 @@ func checkBlocksAndCodes(t *testing.T, text string) {
 	for _, w := range []*signedWorld{fromTable, fromArchive} {
 		same(w.world, "the list", w.expect(http.StatusOK, w.owner, "GET /v1/blocks", ""), g.Blocks)
 		w.isBlocked(w.token("eve", auth.Owner, "other"), whoAmI)
+		w.isBlocked(w.token("bob", auth.Auditor, ""), "GET /v1/review")
 	}
 }
 

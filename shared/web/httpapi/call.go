@@ -109,7 +109,7 @@ func (c *call) admit(route route) (err error) {
 	}
 	trace := traceOf(c.ctx())
 	trace.account, trace.holder = actsFor, c.holder
-	if err := c.checkBlocks(route, actsFor); err != nil {
+	if err := c.checkBlocks(route); err != nil {
 		return err
 	}
 	if !route.needs.Granted(c.holder) {
@@ -131,13 +131,13 @@ func (c *call) admit(route route) (err error) {
 }
 
 // checkBlocks refuses a blocked token. Where that takes a round trip, an upload goes ahead behind a gate.
-func (c *call) checkBlocks(route route, actsFor string) error {
+func (c *call) checkBlocks(route route) error {
 	isUpload := route.needs.Roles == auth.Upload.Roles
-	if !isUpload || !c.Access.NeedsGate(actsFor) {
-		return c.Access.Check(c.ctx(), c.holder, actsFor)
+	if !isUpload || !c.Access.NeedsGate(c.holder) {
+		return c.Access.Check(c.ctx(), c.holder)
 	}
 	var ctx context.Context
-	ctx, c.Deps, c.gate = c.Access.OpenGate(c.ctx(), c.holder, actsFor)
+	ctx, c.Deps, c.gate = c.Access.OpenGate(c.ctx(), c.holder)
 	c.r = c.r.WithContext(ctx)
 	return nil
 }

@@ -61,7 +61,7 @@ func (v Visit) beginSession(token string) {
 		holder, err = v.Verify(token)
 	}
 	if err == nil {
-		err = v.Access.Check(v.Ctx(), holder, "")
+		err = v.Access.Check(v.Ctx(), holder)
 	}
 	if err != nil {
 		v.refuseSignIn(err)

@@ -120,7 +120,7 @@ func (v *Visit) admit(needs Admission) (err error) {
 	if v.R.URL.Path == SignOutPath { // Even someone who is blocked may.
 		return err
 	}
-	return cmp.Or(v.Access.Check(v.Ctx(), v.Holder, v.Who.Account), err)
+	return cmp.Or(v.Access.Check(v.Ctx(), v.Holder), err)
 }
 
 type problemPage struct {
