@@ -79,7 +79,7 @@ var faults = []fault{
 	},
 	{
 		"end a backfill without the stored records", "shared/meter/counting/count.go",
-		`shop.New(p.Deps).Count(ctx, c, keys)`, `shop.New(p.Deps).Count(ctx, c, keys[:len(keys)/2])`,
+		`count(ctx, c, keys)`, `count(ctx, c, keys[:len(keys)/2])`,
 	},
 	{
 		"round half up", "shared/meter/amount/parse.go",

@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"net/http"
-	"slices"
 	"strings"
 	"time"
 
@@ -143,32 +142,24 @@ func (s Service) issue(ctx context.Context, sign auth.Signer, holder auth.Princi
 }
 
 func (s Service) deleteExpiredCodes(ctx context.Context) error {
-	_, err := s.deleteCodes(ctx, "", tidyPerCode, func(p pairing) bool { return p.expired(s.Now()) })
+	_, err := s.deleteCodes(ctx, store.Range{Partition: pairingsPartition, Limit: tidyPerCode}, func(p pairing) bool { return p.expired(s.Now()) })
 	return err
 }
 
 // EraseCodes deletes the next page of the codes that an account had when its erasure was asked for.
 func (s Service) EraseCodes(ctx context.Context, step erasing.Step) (erasing.Progress, error) {
-	return s.deleteCodes(ctx, step.After, step.Limit, func(p pairing) bool {
+	return s.deleteCodes(ctx, step.In(pairingsPartition), func(p pairing) bool {
 		return p.Account == step.Account && step.Covers(time.UnixMilli(p.Expires).Add(-CodeLife))
 	})
 }
 
-func (s Service) deleteCodes(ctx context.Context, after string, limit int, due func(pairing) bool) (progress erasing.Progress, err error) {
-	page, err := s.Table.Query(ctx, store.Range{Partition: pairingsPartition, Limit: limit}.After(after))
-	if err != nil {
-		return progress, fmt.Errorf("list the pairing codes: %w", err)
-	}
-	if page.More {
-		progress.Next = page.Items[len(page.Items)-1].Key.Sort
-	}
-	items := slices.DeleteFunc(page.Items, func(item store.Item) bool {
+func (s Service) deleteCodes(ctx context.Context, r store.Range, due func(pairing) bool) (erasing.Progress, error) {
+	erased, next, err := s.DeleteDue(ctx, r, func(item store.Item) bool {
 		p, err := pairingFormat.Open(item)
-		return err != nil || !due(p)
+		return err == nil && due(p)
 	})
-	if err := cmp.Or(s.Each(len(items), func(i int) error { return s.Table.Delete(ctx, items[i].Key, store.Any) })...); err != nil {
-		return progress, fmt.Errorf("delete pairing codes: %w", err)
+	if err != nil {
+		return erasing.Progress{}, fmt.Errorf("delete pairing codes: %w", err)
 	}
-	progress.Erased = len(items)
-	return progress, nil
+	return erasing.Progress{Erased: erased, Next: next}, nil
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 	"unicode/utf8"
 
@@ -62,22 +61,12 @@ func (s Store) ForgetOld(ctx context.Context, asOf time.Time, limit int) (handle
 // Erase deletes the next page of an account's devices, but for those that have
 // reported since the erasure was asked for.
 func (s Store) Erase(ctx context.Context, step erasing.Step) (erasing.Progress, error) {
-	page, err := s.Table.Query(ctx, store.Range{Partition: accountPartition(step.Account), Limit: step.Limit}.After(step.After))
-	if err != nil {
-		return erasing.Progress{}, fmt.Errorf("list the devices of account %q: %w", step.Account, err)
-	}
-	var progress erasing.Progress
-	if page.More {
-		progress.Next = page.Items[len(page.Items)-1].Key.Sort
-	}
-	due := slices.DeleteFunc(page.Items, func(item store.Item) bool {
+	erased, next, err := s.DeleteDue(ctx, step.In(accountPartition(step.Account)), func(item store.Item) bool {
 		held, err := recordFormat.Open(item)
-		return err == nil && !step.Covers(time.UnixMilli(held.Seen))
+		return err != nil || step.Covers(time.UnixMilli(held.Seen))
 	})
-	// A device that has reported since it was read is kept.
-	if err := cmp.Or(s.Each(len(due), func(i int) error { return store.IgnoreStale(s.Table.Delete(ctx, due[i].Key, due[i].Rev)) })...); err != nil {
+	if err != nil {
 		return erasing.Progress{}, fmt.Errorf("erase the devices of account %q: %w", step.Account, err)
 	}
-	progress.Erased = len(due)
-	return progress, nil
+	return erasing.Progress{Erased: erased, Next: next}, nil
 }

@@ -96,7 +96,7 @@ func (s Store) ListStuck(ctx context.Context, req paging.Request) (List, error) 
 		return List{}, fmt.Errorf("list the stuck devices: %w", err)
 	}
 	if entries.More {
-		page.CutAt(entries.Items[len(entries.Items)-1].Index.Sort) // Add cuts earlier if the page fills.
+		page.CutAt(entries.Next()) // Add cuts earlier if the page fills.
 	}
 	items, err := s.currentItems(ctx, entries.Items)
 	if err != nil {

@@ -53,7 +53,7 @@ func (p pass) eraseListedRuns(ctx context.Context, step erasing.Step) (erasing.P
 		return erasing.Progress{}, fmt.Errorf("list the runs of account %q: %w", step.Account, err)
 	}
 	found, err := p.eraseRuns(ctx, step, views.RunsOf(page.Items))
-	return erasing.Progress{Next: janitor.NextCursor(page), Erased: found}, err
+	return erasing.Progress{Next: page.Next(), Erased: found}, err
 }
 
 // eraseLaggingRuns erases the runs that could not be derived, and so may have no summary.
@@ -65,7 +65,7 @@ func (p pass) eraseLaggingRuns(ctx context.Context, step erasing.Step) (erasing.
 		return erasing.Progress{}, fmt.Errorf("list the lagging runs of account %q: %w", step.Account, err)
 	}
 	found, err := p.eraseRuns(ctx, step, janitor.RunsInKeys(page.Items))
-	return erasing.Progress{Next: janitor.NextCursor(page), Erased: found}, err
+	return erasing.Progress{Next: page.Next(), Erased: found}, err
 }
 
 // eraseRuns erases those of runs that need it. It returns how many did, or could

@@ -99,7 +99,7 @@ func (p *Pass) Advance(ctx context.Context, w Walk, mark *views.Watermark) (ende
 			}
 			left -= len(page.Items)
 		}
-		mark.After = NextCursor(page)
+		mark.After = page.Next()
 		if mark.After == "" {
 			mark.Shard++
 		}
@@ -121,18 +121,6 @@ func (p *Pass) readPage(ctx context.Context, w Walk, mark views.Watermark, limit
 		return page, fmt.Errorf("list %q: %w", rest.Partition, err)
 	}
 	return page, nil
-}
-
-// NextCursor returns the sort key after which the next page begins, or "" after the last page.
-func NextCursor(page store.Page) string {
-	if !page.More {
-		return ""
-	}
-	last := page.Items[len(page.Items)-1]
-	if len(last.Body) == 0 { // An entry of the index has only keys.
-		return last.Index.Sort
-	}
-	return last.Key.Sort
 }
 
 // Span is the first and last of one run's slots on a page of index entries.

@@ -8,7 +8,6 @@ import (
 	"slices"
 
 	"github.com/counterfoil/counterfoil/shared/catalog"
-	"github.com/counterfoil/counterfoil/shared/janitor"
 	"github.com/counterfoil/counterfoil/shared/meter"
 	"github.com/counterfoil/counterfoil/shared/meter/ledger"
 	"github.com/counterfoil/counterfoil/shared/meter/tally"
@@ -87,7 +86,7 @@ func (j Rebuilder) nextLedgers(ctx context.Context, cat *catalog.Catalog, gen vi
 	withRuns, runsErr := j.Table.Query(ctx, store.Range{Partition: views.Accounts().Partition, Limit: accountsPerRead}.After(after))
 	withRecords, recordsErr := j.Table.Query(ctx, store.Range{Partition: records.AccountsPartition, Limit: accountsPerRead}.After(after))
 	for _, page := range []store.Page{withRuns, withRecords} {
-		if last := janitor.NextCursor(page); last != "" {
+		if last := page.Next(); last != "" {
 			through = min(cmp.Or(through, last), last)
 		}
 	}

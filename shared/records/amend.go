@@ -44,6 +44,8 @@ func (s Store) readRecords(ctx context.Context, ids []recordID) ([]*heldRecord, 
 
 // amendment is an edit of stored records.
 type amendment struct {
+	// first, if set, is called with each group of records that has been read, before any of them is edited.
+	first func([]*heldRecord) error
 	// edit changes a record in place, and returns true if it is to be written. It
 	// is called again, on a fresh copy, if another writer got in first.
 	edit func(*heldRecord, *catalog.Catalog) bool
@@ -87,6 +89,9 @@ func (s Store) amend(ctx context.Context, ids []recordID, a amendment) (amended,
 // tryAmend makes one attempt. With store.ErrStale it returns the records to try again.
 func (s Store) tryAmend(ctx context.Context, ids []recordID, a amendment, attempt int, result *amended) (stale []recordID, err error) {
 	records, err := s.readRecords(ctx, ids)
+	if err == nil && a.first != nil {
+		err = a.first(records)
+	}
 	if err != nil {
 		return nil, err
 	}

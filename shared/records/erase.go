@@ -7,13 +7,12 @@ import (
 
 	"github.com/counterfoil/counterfoil/shared/catalog"
 	"github.com/counterfoil/counterfoil/shared/erasure/erasing"
-	"github.com/counterfoil/counterfoil/shared/store"
 )
 
 // Erase cuts a page of an account's records down to their keys, which keep a
 // later upload from bringing them back, and takes them out of the figures.
 func (s Store) Erase(ctx context.Context, step erasing.Step) (erasing.Progress, error) {
-	page, err := s.Table.QueryIndex(ctx, store.Range{Partition: listPartition(step.Account), Limit: step.Limit}.After(step.After))
+	page, err := s.Table.QueryIndex(ctx, step.In(listPartition(step.Account)))
 	if err != nil {
 		return erasing.Progress{}, fmt.Errorf("list the records of account %q: %w", step.Account, err)
 	}
@@ -24,9 +23,7 @@ func (s Store) Erase(ctx context.Context, step erasing.Step) (erasing.Progress, 
 		}
 	}
 	progress, err := s.take(ctx, step.Account, ids)
-	if page.More {
-		progress.Next = page.Items[len(page.Items)-1].Index.Sort
-	}
+	progress.Next = page.Next()
 	return progress, err
 }
 

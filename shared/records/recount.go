@@ -31,60 +31,70 @@ func branchesOf(ids []recordID) []Branch {
 // Count takes any keys of the table, and adds each record among them to the meters
 // that it is not in yet. It returns an error for each branch with one that cannot be read.
 func (s Store) Count(ctx context.Context, c *catalog.Catalog, keys []store.Key) (unreadable map[Branch]error, err error) {
-	// A kind is passed over unread if a record that is counted by c.Counted lacks nothing.
-	ids := slices.DeleteFunc(s.recordsAmong(keys), func(id recordID) bool {
-		return !s.lacksMeters(c, c.Version, id.kind, record{JSON: []byte("{}"), Counted: c.Counted})
+	ids := slices.DeleteFunc(s.recordsAmong(keys), func(id recordID) bool { return !s.mayLackMeters(c, id.kind) })
+	return s.recount(ctx, c, ids, amendment{edit: s.isUncounted})
+}
+
+// CountAndRepair does what Count does, and gives each record all that should be beside it:
+// its branch's entry, its posting and its kept void. It removes each posting that no
+// record should have. A record that cannot be read is left as it is.
+func (s Store) CountAndRepair(ctx context.Context, c *catalog.Catalog, keys []store.Key) (unreadable map[Branch]error, err error) {
+	ids := s.recordsAmong(keys)
+	for _, branch := range branchesOf(ids) {
+		if err := cmp.Or(s.enrolAccount(ctx, branch.Account), s.enrol(ctx, branch)); err != nil {
+			return nil, err
+		}
+	}
+	var unposted []recordID
+	unreadable, err = s.recount(ctx, c, ids, amendment{
+		first: func(records []*heldRecord) (err error) {
+			if err = s.keepVoids(ctx, records); err == nil {
+				unposted, err = s.unposted(ctx, records)
+			}
+			return err
+		},
+		// A posting is written with its record, so that an erasure cannot come in between.
+		edit: func(h *heldRecord, now *catalog.Catalog) bool {
+			return slices.Contains(unposted, h.id) || s.mayLackMeters(c, h.id.kind) && s.isUncounted(h, now)
+		},
+		with: func(h *heldRecord) []store.Put {
+			if !slices.Contains(unposted, h.id) {
+				return nil
+			}
+			return []store.Put{{Item: postingFormat.Item(h.posting, struct{}{}), If: store.Any}}
+		},
 	})
-	result, err := s.amend(ctx, ids, amendment{edit: func(h *heldRecord, now *catalog.Catalog) bool {
-		return s.lacksMeters(now, now.Version, h.id.kind, h.record)
-	}})
-	unreadable = map[Branch]error{}
+	if err != nil {
+		return unreadable, err
+	}
+	strays, err := s.strayPostings(ctx, keys)
+	return unreadable, cmp.Or(err, s.DeleteUnchanged(ctx, strays))
+}
+
+// mayLackMeters reports whether a kind has meters that no scan has filled yet.
+func (s Store) mayLackMeters(c *catalog.Catalog, kind Kind) bool {
+	return s.lacksMeters(c, c.Version, kind, record{JSON: []byte("{}"), Counted: c.Counted})
+}
+
+func (s Store) isUncounted(h *heldRecord, c *catalog.Catalog) bool {
+	return s.lacksMeters(c, c.Version, h.id.kind, h.record)
+}
+
+// recount makes an amendment, and names the branches in which a record that is to be counted cannot be read.
+func (s Store) recount(ctx context.Context, c *catalog.Catalog, ids []recordID, a amendment) (map[Branch]error, error) {
+	result, err := s.amend(ctx, ids, a)
+	unreadable := map[Branch]error{}
 	for _, h := range result.unreadable {
-		unreadable[h.id.branch] = h.unreadable
+		if s.mayLackMeters(c, h.id.kind) {
+			unreadable[h.id.branch] = h.unreadable
+		}
 	}
 	return unreadable, err
 }
 
-// Repair takes any keys of the table. It gives each record among them all that should be
-// beside it: its branch's entry, its posting and its kept void. It removes each posting
-// that no record should have. A record that cannot be read is left as it is.
-func (s Store) Repair(ctx context.Context, keys []store.Key) error {
-	ids := s.recordsAmong(keys)
-	for _, branch := range branchesOf(ids) {
-		if err := cmp.Or(s.enrolAccount(ctx, branch.Account), s.enrol(ctx, branch)); err != nil {
-			return err
-		}
-	}
-	for some := range slices.Chunk(ids, recordsPerRead) {
-		if err := s.repairRecords(ctx, some); err != nil {
-			return err
-		}
-	}
-	strays, err := s.strayPostings(ctx, keys)
-	return cmp.Or(err, cmp.Or(s.Each(len(strays), func(i int) error { return store.IgnoreStale(s.Table.Delete(ctx, strays[i].Key, strays[i].Rev)) })...))
-}
-
-func (s Store) repairRecords(ctx context.Context, ids []recordID) error {
-	records, err := s.readRecords(ctx, ids)
-	if err != nil {
-		return err
-	}
+func (s Store) keepVoids(ctx context.Context, records []*heldRecord) error {
 	voided := slices.DeleteFunc(slices.Clone(records), func(h *heldRecord) bool { return h.unreadable != nil || h.Void == nil })
-	if err := cmp.Or(s.Each(len(voided), func(i int) error { return s.keepVoid(ctx, voided[i]) })...); err != nil {
-		return err
-	}
-	unposted, err := s.unposted(ctx, records)
-	if err != nil {
-		return err
-	}
-	// The record is written too, so that an erasure cannot come in between.
-	_, err = s.amend(ctx, unposted, amendment{
-		edit: func(h *heldRecord, _ *catalog.Catalog) bool { return h.JSON != nil },
-		with: func(h *heldRecord) []store.Put {
-			return []store.Put{{Item: postingFormat.Item(h.posting, struct{}{}), If: store.Any}}
-		},
-	})
-	return err
+	return cmp.Or(s.Each(len(voided), func(i int) error { return s.keepVoid(ctx, voided[i]) })...)
 }
 
 // keepVoid makes sure that a record's void is kept outside the table.

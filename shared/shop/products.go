@@ -185,18 +185,12 @@ func (s Store) vetProducts(ctx context.Context, account string, movements []deco
 
 // EraseProducts deletes a page of an account's products.
 func (s Store) EraseProducts(ctx context.Context, step erasing.Step) (erasing.Progress, error) {
-	page, err := s.Table.Query(ctx, store.Range{Partition: productPartition(step.Account), Limit: step.Limit}.After(step.After))
-	if err != nil {
-		return erasing.Progress{}, fmt.Errorf("list the products of account %q: %w", step.Account, err)
-	}
-	var result erasing.Progress
-	if page.More {
-		result.Next = page.Items[len(page.Items)-1].Key.Sort
-	}
-	old := slices.DeleteFunc(page.Items, func(item store.Item) bool {
+	erased, next, err := s.DeleteDue(ctx, step.In(productPartition(step.Account)), func(item store.Item) bool {
 		p, err := productFormat.Open(item)
-		return err == nil && !step.Covers(time.UnixMilli(p.Arrived))
+		return err != nil || step.Covers(time.UnixMilli(p.Arrived))
 	})
-	result.Erased = len(old)
-	return result, cmp.Or(s.Each(len(old), func(i int) error { return s.Table.Delete(ctx, old[i].Key, store.Any) })...)
+	if err != nil {
+		return erasing.Progress{}, fmt.Errorf("erase the products of account %q: %w", step.Account, err)
+	}
+	return erasing.Progress{Erased: erased, Next: next}, nil
 }

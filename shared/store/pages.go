@@ -8,15 +8,15 @@ import (
 
 // Items yields a range of the table page by page, up to r.Limit items at a time.
 func Items(ctx context.Context, t Table, r Range) iter.Seq2[[]Item, error] {
-	return pages(ctx, t.Query, r, func(item Item) string { return item.Key.Sort })
+	return pages(ctx, t.Query, r)
 }
 
 // Entries yields a range of the index page by page, up to r.Limit entries at a time.
 func Entries(ctx context.Context, t Table, r Range) iter.Seq2[[]Item, error] {
-	return pages(ctx, t.QueryIndex, r, func(item Item) string { return item.Index.Sort })
+	return pages(ctx, t.QueryIndex, r)
 }
 
-func pages(ctx context.Context, query func(context.Context, Range) (Page, error), r Range, place func(Item) string) iter.Seq2[[]Item, error] {
+func pages(ctx context.Context, query func(context.Context, Range) (Page, error), r Range) iter.Seq2[[]Item, error] {
 	return func(yield func([]Item, error) bool) {
 		for rest := r; ; {
 			page, err := query(ctx, rest)
@@ -24,10 +24,10 @@ func pages(ctx context.Context, query func(context.Context, Range) (Page, error)
 				yield(nil, err)
 				return
 			}
+			rest = rest.After(page.Next())
 			if len(page.Items) == 0 || !yield(page.Items, nil) || !page.More {
 				return
 			}
-			rest = rest.After(place(page.Items[len(page.Items)-1]))
 		}
 	}
 }

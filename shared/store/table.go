@@ -68,6 +68,19 @@ type Page struct {
 	More  bool
 }
 
+// Next returns where the page after this one of Query or QueryIndex begins, for
+// Range.After. It is empty after the last page.
+func (p Page) Next() string {
+	if !p.More {
+		return ""
+	}
+	last := p.Items[len(p.Items)-1]
+	if last.Rev == "" && len(last.Counts) == 0 { // An entry of the index has only keys.
+		return last.Index.Sort
+	}
+	return last.Key.Sort
+}
+
 // Put replaces a whole item, if its present revision is If.
 type Put struct {
 	Item Item

@@ -2,7 +2,11 @@
 // an account, a page at a time. It also keeps the record of erasures.
 package erasing
 
-import "time"
+import (
+	"time"
+
+	"github.com/counterfoil/counterfoil/shared/store"
+)
 
 // maxClockSkew is how far the clocks of two of the service's processes may differ.
 const maxClockSkew = time.Minute
@@ -14,6 +18,11 @@ type Step struct {
 	Now     func() time.Time
 	After   string // The Progress.Next of the step before, or "" at the start.
 	Limit   int    // The most items to look at.
+}
+
+// In selects the step's page of a partition.
+func (s Step) In(partition string) store.Range {
+	return store.Range{Partition: partition, Limit: s.Limit}.After(s.After)
 }
 
 // Covers reports whether something that arrived at the given time is to be

@@ -68,12 +68,12 @@ func (p pass) count(ctx context.Context) error {
 }
 
 func (p pass) countRecords(ctx context.Context, c *catalog.Catalog, keys []store.Key, scan *catalog.Scan) error {
+	held := shop.New(p.Deps)
+	count := held.Count
 	if c.Counted == 0 || c.Building != 0 {
-		if err := shop.New(p.Deps).Repair(ctx, keys); err != nil {
-			return err
-		}
+		count = held.CountAndRepair
 	}
-	unreadable, err := shop.New(p.Deps).Count(ctx, c, keys)
+	unreadable, err := count(ctx, c, keys)
 	for branch, why := range unreadable {
 		p.Problem(ctx, janitor.Problem{Account: branch.Account, Reason: fmt.Sprintf("a record is in no new meter, and its branch's figures are not rebuilt: %v", why)})
 		if names := [2]string{branch.Account, branch.Name}; c.Building != 0 && !slices.Contains(scan.Damaged, names) {
@@ -147,7 +147,7 @@ func (p pass) clearFigures(ctx context.Context, c *catalog.Catalog, keys []store
 	if len(dead) == 0 {
 		return nil
 	}
-	return errors.Join(cmp.Or(p.Each(len(dead), func(i int) error { return p.Table.Delete(ctx, dead[i], store.Any) })...), p.MarkScrubDue(ctx))
+	return errors.Join(p.DeleteKeys(ctx, dead), p.MarkScrubDue(ctx))
 }
 
 // purgeKept removes what only retired meters needed of some payloads.

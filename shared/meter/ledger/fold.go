@@ -220,7 +220,7 @@ func (f Folder) deleteDeltas(ctx context.Context, deltas []store.Item, goal coun
 		}
 	}
 	for _, keys := range [][]store.Key{plain, asking} {
-		if err := cmp.Or(f.Each(len(keys), func(i int) error { return f.Table.Delete(ctx, keys[i], store.Any) })...); err != nil {
+		if err := f.DeleteKeys(ctx, keys); err != nil {
 			return err
 		}
 	}

@@ -110,5 +110,5 @@ func (p Remover) StrayRuns(ctx context.Context, step erasing.Step, limit int) (r
 			runs = append(runs, store.Run{Account: step.Account, ID: store.Split(item.Key.Sort)[0]})
 		}
 	}
-	return slices.Compact(runs), janitor.NextCursor(page), nil
+	return slices.Compact(runs), page.Next(), nil
 }

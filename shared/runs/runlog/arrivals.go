@@ -52,7 +52,7 @@ func List(ctx context.Context, table store.Table, span Span, limit int) (Listing
 		}
 		l.Entries = append(l.Entries, page.Items...)
 		if page.More {
-			l.To = page.Items[len(page.Items)-1].Index.Sort
+			l.To = page.Next()
 		}
 	}
 	l.Entries = slices.DeleteFunc(l.Entries, func(entry store.Item) bool { return entry.Index.Sort > l.To })

@@ -5,7 +5,6 @@
 package views
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -98,11 +97,11 @@ func GenerationOf(key store.Key) (Generation, bool) {
 }
 
 // DeleteDead deletes those of items that belong to a generation which was replaced
-// or given ud. It returns true if there were any.
+// or given up. It returns true if there were any.
 func (g Generations) DeleteDead(ctx context.Context, d deps.Deps, items []store.Item) (bool, error) {
-	dead := slices.DeleteFunc(slices.Clone(items), func(item store.Item) bool {
-		gen, isDerived := GenerationOf(item.Key)
+	dead := slices.DeleteFunc(store.Keys(items), func(key store.Key) bool {
+		gen, isDerived := GenerationOf(key)
 		return !isDerived || gen == g.Live || gen >= max(g.Live, g.Building)
 	})
-	return len(dead) > 0, cmp.Or(d.Each(len(dead), func(i int) error { return d.Table.Delete(ctx, dead[i].Key, store.Any) })...)
+	return len(dead) > 0, d.DeleteKeys(ctx, dead)
 }

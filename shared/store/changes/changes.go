@@ -62,16 +62,13 @@ func Read(ctx context.Context, table store.Table, since time.Time, after string,
 	if err != nil {
 		return Page{}, fmt.Errorf("read the log of changes: %w", err)
 	}
-	var page Page
+	page := Page{Next: items.Next()}
 	for _, item := range items.Items {
 		if change, err := format.Open(item); err == nil {
 			page.Changes = append(page.Changes, change)
 		} else {
 			page.Damaged = true
 		}
-	}
-	if items.More {
-		page.Next = items.Items[len(items.Items)-1].Key.Sort
 	}
 	return page, nil
 }
