@@ -78,6 +78,10 @@ var faults = []fault{
 		tx = store.Tx{Puts: []store.Put{{Item: item, If: rev}}}`,
 	},
 	{
+		"read a ledger across a fold", "shared/meter/ledger/read.go",
+		`rootErr == nil && rev != before.rootRev`, `false && rev != before.rootRev`,
+	},
+	{
 		"end a backfill without the stored records", "shared/meter/counting/count.go",
 		`count(ctx, c, keys)`, `count(ctx, c, keys[:len(keys)/2])`,
 	},

@@ -3,6 +3,7 @@ package sim
 import (
 	"fmt"
 	"net/http"
+	"slices"
 	"time"
 
 	"github.com/counterfoil/counterfoil/outbox"
@@ -55,16 +56,21 @@ func (s *schedule) planForms(d dice) {
 	}
 }
 
-// planBusyHour gives the last till a few sales with many lines.
+// planBusyHour gives the last till a few sales with many lines. In some schedules the
+// lines are counted from the start, and each sale is long enough to ask for a fold by itself.
 func (s *schedule) planBusyHour(d dice) {
-	till := len(s.devices) - 1
+	till, length := len(s.devices)-1, 100
+	if newDice(s.seed, 72).chance(0.3) {
+		length = 350
+		s.firstMeters = append(s.firstMeters, slices.IndexFunc(meters, func(m plainMeter) bool { return m.name == linesMeter }))
+	}
 	who := s.devices[till].who
 	for n := range 3 {
 		at := s.begin(d)
 		r := &row{kind: outbox.Sale, id: fmt.Sprintf("long-%d", n), account: who.Account, branch: who.Branch, occurred: s.began.Add(at)}
 		r.worth = worths[0]
 		var lines []byte
-		for range 100 {
+		for range length {
 			item := line{fmt.Sprintf("%x%x%x%x%x%x", d.Uint64(), d.Uint64(), d.Uint64(), d.Uint64(), d.Uint64(), d.Uint64()), pick(d, worths...)}
 			r.lines, lines = append(r.lines, item), fmt.Appendf(lines, `,{"product":%q,"price":%s}`, item.product, item.spelled)
 		}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/counterfoil/counterfoil/outbox"
 	"github.com/counterfoil/counterfoil/shared/store"
+	"github.com/counterfoil/counterfoil/shared/wire"
 )
 
 type reply struct {
@@ -34,6 +35,10 @@ func (c *cloud) serve(ctx context.Context, method, target string, header http.He
 
 func (c *cloud) invokeAPI(method, target string, header http.Header, body []byte) (r reply) {
 	if c.invoke("api", requestLife, func(ctx context.Context) { r = c.serve(ctx, method, target, header, body) }) {
+		// Only half an archive object is damage. Whatever else a read races, it must try again.
+		if c.met[shortArchiveWrite] == 0 && bytes.Contains(r.body, []byte(`"code":"`+wire.CodeDamaged+`"`)) {
+			c.fail(nothingBreaks, "%s %s reports damage where there is none: %.500s", method, target, r.body)
+		}
 		return r
 	}
 	return reply{http.StatusInternalServerError, http.Header{}, []byte(`{"message":"Internal Server Error"}`)}

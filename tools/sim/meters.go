@@ -48,12 +48,15 @@ var meters = func() (all []plainMeter) {
 		meterOf("runs", "run", "max", `"value":"eventCount","by":["status"]`, nil),
 		meterOf("runs", "run", "count", `"by":["status"]`, nil),
 		meterOf("cashiers", string(form), "sum", `"value":"total","by":["cashier"]`, func(r *row) []item { return []item{{group: recordSecret(r), text: r.spelled}} }),
-		meterOf("lines", "sale", "sum", `"each":"lines","value":"lines.price","by":["lines.product"]`, lineItems),
-		meterOf("lines", "sale", "max", `"each":"lines","value":"lines.price","by":["lines.product"]`, lineItems),
+		meterOf(linesMeter, "sale", "sum", `"each":"lines","value":"lines.price","by":["lines.product"]`, lineItems),
+		meterOf(linesMeter, "sale", "max", `"each":"lines","value":"lines.price","by":["lines.product"]`, lineItems),
 	)
 }()
 
-const arrivalsMeter = "arrivals"
+const (
+	arrivalsMeter = "arrivals"
+	linesMeter    = "lines"
+)
 
 func stepItems(r *row) []item {
 	var payload struct {
@@ -228,12 +231,12 @@ func (o *operator) readFinalMeter(call client) {
 
 // readMeterAmidFolds reads a meter that can only grow. No read may show less than one before it, or more than was queued.
 func (o *operator) readMeterAmidFolds() {
-	m, changes, least := o.declared["lines"], o.meterChanges, 0
+	m, changes, least := o.declared[linesMeter], o.meterChanges, 0
 	isSteady := func() bool {
 		return m != nil && !o.declaring && o.meterChanges == changes && !o.restores && !o.erasingAccount && len(o.voiding) == 0
 	}
 	for until := o.elapsed + 3*time.Second; isSteady() && o.elapsed < until && o.sleep(20*time.Millisecond); {
-		p, err := o.cloud.customer().read("/v1/accounts/meters/lines/rows?by=none")
+		p, err := o.cloud.customer().read("/v1/accounts/meters/" + linesMeter + "/rows?by=none")
 		counted, queued := 0, 0
 		for _, r := range p.Rows {
 			counted += r.Count
