@@ -2,14 +2,31 @@ package outbox
 
 import (
 	"context"
-	"crypto/sha256"
+	"crypto/rand"
 	"encoding/json"
 	"fmt"
 	"iter"
-	"strings"
 
 	"github.com/counterfoil/counterfoil/outbox/internal/entry"
+	"github.com/counterfoil/counterfoil/outbox/internal/queue"
 )
+
+// Kind is what a row holds, and so which route it goes to: [Event], or a kind of
+// record. A kind that an admin has declared is its name, as in Kind("inspection").
+type Kind string
+
+// The kinds that every service has.
+const (
+	Event         Kind = "event"
+	Sale          Kind = "sale"
+	StockMovement Kind = "stock-movement"
+)
+
+// Check returns an error unless k can be the name of a kind. Whether the
+// service has that kind shows when its rows are uploaded.
+func (k Kind) Check() error { return entry.CheckKind(string(k)) }
+
+var errImportsEvents = fmt.Errorf("a record in an import is %w: only events are imported", ErrNotAllowed)
 
 // Add queues one JSON object, and returns once it is safely on disk. The body
 // is uploaded as written, whitespace aside.
@@ -31,10 +48,10 @@ func (o *Outbox) AddAll(ctx context.Context, kind Kind, rows iter.Seq2[json.RawM
 	if err := kind.Check(); err != nil {
 		return 0, err
 	}
-	if o.isImport && kind != Event {
+	if o.queue.IsImport && kind != Event {
 		return 0, errImportsEvents
 	}
-	err = o.offer(ctx, func(db *database) error {
+	err = o.queue.Offer(ctx, func(db *queue.DB) error {
 		for body, err := range rows {
 			if err != nil {
 				return err
@@ -46,7 +63,7 @@ func (o *Outbox) AddAll(ctx context.Context, kind Kind, rows iter.Seq2[json.RawM
 			if err != nil {
 				return err
 			}
-			n, err := db.insert(e, o.now().UnixMilli())
+			n, err := db.Insert(e, o.queue.Now().UnixMilli())
 			if err != nil {
 				return err
 			}
@@ -60,50 +77,25 @@ func (o *Outbox) AddAll(ctx context.Context, kind Kind, rows iter.Seq2[json.RawM
 	return added, nil
 }
 
-// insert returns 1 for a new row, and 0 for one that is queued already or
-// that a person has replaced with a correction.
-func (db *database) insert(e entry.Entry, now int64) (int, error) {
-	if corrected, err := db.wasCorrected(e); err != nil || corrected {
-		return 0, wrap(err, "queue %s %q", e.Kind, e.ID)
-	}
-	n, err := db.Change(`INSERT INTO queued_events (kind, id, folded_id, run_id, seq, queued_at, occurred_at, checksum, body)
-		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING`,
-		e.Kind, e.ID, entry.Fold(e.Kind, e.ID), e.RunID, e.Seq, now, e.OccurredAt, entry.Checksum(e.Body), e.Body)
-	if err != nil || n == 1 {
-		return n, wrap(err, "queue %s %q", e.Kind, e.ID)
-	}
-	_, queued, err := db.twin(e)
-	if err == nil && !e.Matches(queued) {
-		err = fmt.Errorf("%s %q is %w", e.Kind, e.ID, ErrConflict)
-	}
-	return 0, err
-}
+// localIDRandomChars is 80 bits: a billion ids with one label have under one
+// chance in a million of holding a pair that collides.
+const localIDRandomChars = 16
 
-// wasCorrected reports whether an entry is what some row said before a person
-// corrected it. Once that row is pruned, only the same spelling is recognized.
-func (db *database) wasCorrected(e entry.Entry) (corrected bool, err error) {
-	corrected, err = db.First(`SELECT 1 FROM corrected WHERE digest = ?`, []any{digest(e.Kind, e.Body)}, new(int))
-	if err != nil || corrected {
-		return corrected, err
+// NewLocalID returns a local_id for a record that no other device
+// makes, and that this device never makes again, even after a reinstall. A counter
+// is not enough, because all the tills of a branch share one set of ids.
+//
+// The id is the label, a hyphen and 16 random letters and digits, such as
+// "R-0007-K3QF7ZP2M6XW4HTB". The label is for people to search by, such as the
+// number on the receipt. It may be empty, and has at most 111 characters, since
+// the service takes ids of 128.
+//
+// Call it once for each record, and store the id with the record: the same sale
+// under a second id counts twice.
+func NewLocalID(label string) string {
+	random := rand.Text()[:localIDRandomChars]
+	if label == "" {
+		return random
 	}
-	var original []byte
-	err = db.Each(`SELECT old_body FROM history INDEXED BY by_old_id JOIN queued_events USING (key) WHERE old_id IN (?, ?, ?) AND kind = ?`,
-		[]any{e.ID, strings.ToLower(e.ID), strings.ToUpper(e.ID), e.Kind}, []any{&original}, func() error {
-			corrected = corrected || e.Matches(original)
-			return nil
-		})
-	return corrected, err
-}
-
-// digest stands for a row whose text must not be kept.
-func digest(kind string, body []byte) []byte {
-	sum := sha256.Sum256(append([]byte(kind), body...))
-	return sum[:]
-}
-
-// twin returns the row that has an entry's id. Its key is 0 if there is none.
-func (db *database) twin(e entry.Entry) (key Key, body []byte, err error) {
-	_, err = db.First(`SELECT key, body FROM queued_events WHERE folded_id = ? AND kind = ? AND run_id = ?`,
-		[]any{entry.Fold(e.Kind, e.ID), e.Kind, e.RunID}, &key, &body)
-	return key, body, err
+	return label + "-" + random
 }

@@ -1,8 +1,11 @@
 package outbox
 
 import (
+	"cmp"
 	"context"
 	"time"
+
+	"github.com/counterfoil/counterfoil/outbox/internal/queue"
 )
 
 // Action is something that happened to a row.
@@ -41,32 +44,18 @@ type Note struct {
 // History returns a row's latest attempts and all decisions about it, oldest
 // first.
 func (o *Outbox) History(ctx context.Context, key Key) ([]Note, error) {
-	notes := []Note{}
-	err := o.read(ctx, func(db *database) error {
-		var note Note
-		var at int64
-		return db.Each(`SELECT at, action, code, detail, coalesce(old_id, ''), coalesce(old_body, '') FROM history WHERE key = ? ORDER BY n`,
-			[]any{key}, []any{&at, &note.Action, &note.Code, &note.Detail, &note.OldID, &note.OldBody}, func() error {
-				note.At = time.UnixMilli(at).UTC()
-				notes = append(notes, note)
-				return nil
-			})
-	})
+	stored, err := queue.Get(ctx, o.queue, func(db *queue.DB) ([]queue.Note, error) { return db.History(int64(key)) })
+	notes := make([]Note, len(stored))
+	for i, n := range stored {
+		notes[i] = Note{time.UnixMilli(n.At).UTC(), Action(n.Action), n.Code, n.Detail, n.OldID, n.OldBody}
+	}
 	return notes, wrap(err, "read the history of row %d", key)
 }
 
-// note adds to a row's history, and drops what is too old. The decisions that
-// carry a reason are never dropped.
-func (o *Outbox) note(db *database, key Key, note Note) error {
-	var last int
-	if _, err := db.First(`SELECT n FROM history WHERE key = ? ORDER BY n DESC`, []any{key}, &last); err != nil {
-		return err
-	}
-	err := db.Exec(`INSERT INTO history VALUES (?, ?, ?, ?, ?, ?, nullif(?, ''), nullif(?, ''))`,
-		key, last+1, o.now().UnixMilli(), note.Action, note.Code, note.Detail, note.OldID, note.OldBody)
-	if err != nil || last < o.limits.History {
-		return err
-	}
-	return db.Exec(`DELETE FROM history WHERE key = ? AND n <= ? AND action NOT IN ('amend', 'mark-sent', 'discard')`,
-		key, last+1-o.limits.History)
+// Decided returns the rows that a person corrected, marked as sent or
+// discarded, the latest decision first, leaving out the first offset of them. A
+// limit of 0 means 100.
+func (o *Outbox) Decided(ctx context.Context, offset, limit int) ([]Row, error) {
+	rows, err := o.rows(ctx, func(db *queue.DB) ([]queue.Row, error) { return db.Decided(offset, cmp.Or(limit, defaultPageRows)) })
+	return rows, wrap(err, "list decided rows")
 }

@@ -18,19 +18,23 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/counterfoil/counterfoil/outbox/internal/entry"
-	"github.com/counterfoil/counterfoil/outbox/internal/machine"
 	"github.com/counterfoil/counterfoil/outbox/internal/queue"
 	"github.com/counterfoil/counterfoil/outbox/policy"
 )
 
 // Errors to test for with [errors.Is].
 var (
+	// ErrUnreadable means that a body cannot be queued.
 	ErrUnreadable = entry.ErrUnreadable
-	ErrConflict   = errors.New("already queued with other content")
-	ErrNotFound   = errors.New("not in this outbox")
+	// ErrConflict means that a row's id is already queued with other content.
+	ErrConflict = queue.ErrConflict
+	// ErrNotFound means that the outbox has no such row or open run.
+	ErrNotFound   = queue.ErrNotFound
 	ErrNotAllowed = errors.New("not allowed")
 	ErrWrongOwner = errors.New("it belongs to another account or branch")
 )
+
+var errNotImport = fmt.Errorf("an import into an ordinary outbox is %w; give the import a new file", ErrNotAllowed)
 
 // Options say whose an outbox is, and adjust it. Only Owner is required.
 type Options struct {
@@ -51,113 +55,76 @@ type Options struct {
 
 // Outbox is an open outbox file.
 type Outbox struct {
-	limits   policy.Limits
-	rules    machine.Rules
-	now      func() time.Time
-	newID    func() string
-	db       *database
-	isImport bool
-	inUse    chan struct{} // A lock on db that a context can give up on.
-	wake     chan struct{}
+	queue *queue.Queue
+	newID func() string
 }
-
-// database is the file, with the queries that read and write this package's types.
-type database struct{ *queue.File }
 
 // Open opens the outbox file at path, and creates it if there is none. A file
 // of an earlier version is upgraded, and one of a newer version is refused. For
 // another owner's file the error is [ErrWrongOwner].
 func Open(path string, opts Options) (*Outbox, error) {
-	box := &Outbox{
-		limits: opts.Limits, now: opts.Now, newID: opts.NewID, db: &database{},
-		inUse: make(chan struct{}, 1), wake: make(chan struct{}, 1),
+	if reflect.ValueOf(opts.Limits).IsZero() {
+		opts.Limits = policy.Default()
 	}
-	if reflect.ValueOf(box.limits).IsZero() {
-		box.limits = policy.Default()
+	if opts.Now == nil {
+		opts.Now = time.Now
 	}
-	if box.now == nil {
-		box.now = time.Now
+	if opts.NewID == nil {
+		opts.NewID = uuid.NewString
 	}
-	if box.newID == nil {
-		box.newID = uuid.NewString
-	}
-	err := box.limits.Validate()
-	if opts.Owner != FirstToSignIn && !queue.IsOwner(opts.Owner) {
-		err = errNoOwner
-	}
-	if err == nil {
-		box.rules = machine.NewRules(box.limits)
-		box.db.File, err = queue.Open(path, queue.Format{Version: queue.Version, IsImport: opts.Import})
-	}
-	if err == nil {
-		box.isImport = box.db.IsImport
-		if err = box.db.suit(opts); err != nil {
-			err = errors.Join(err, box.db.Close())
-		}
-	}
+	file, err := openFile(path, opts)
 	if err != nil {
 		return nil, fmt.Errorf("open outbox %q: %w", path, err)
 	}
-	return box, nil
+	return &Outbox{queue.New(file, opts.Limits, opts.Now), opts.NewID}, nil
+}
+
+func openFile(path string, opts Options) (*queue.File, error) {
+	if opts.Owner != FirstToSignIn && !queue.IsOwner(opts.Owner) {
+		return nil, errNoOwner
+	}
+	if err := opts.Limits.Validate(); err != nil {
+		return nil, err
+	}
+	file, err := queue.Open(path, queue.Format{Version: queue.Version, IsImport: opts.Import})
+	if err != nil {
+		return nil, err
+	}
+	if err := suit(file, opts); err != nil {
+		return nil, errors.Join(err, file.Close())
+	}
+	return file, nil
 }
 
 // suit checks that the file is what the options ask for, and gives it their owner.
-func (db *database) suit(opts Options) error {
-	if opts.Import && !db.IsImport {
+func suit(file *queue.File, opts Options) error {
+	if opts.Import && !file.IsImport {
 		return errNotImport
 	}
 	if opts.Owner == FirstToSignIn {
 		return nil
 	}
-	owner, err := db.Claim(opts.Owner)
+	owner, err := file.Claim(opts.Owner)
 	if err == nil && owner != opts.Owner {
 		return ErrWrongOwner
 	}
-	return db.NoticeDamage(err)
+	return file.NoticeDamage(err)
 }
 
 // Close closes the file. Stop its uploader first.
 func (o *Outbox) Close() error {
-	return o.read(context.Background(), (*database).Close)
+	return o.queue.Read(context.Background(), (*queue.DB).Close)
 }
 
-func (o *Outbox) read(ctx context.Context, work func(*database) error) error {
-	if err := ctx.Err(); err != nil {
-		return err
-	}
-	select {
-	case o.inUse <- struct{}{}:
-		defer func() { <-o.inUse }()
-		return o.db.NoticeDamage(work(o.db))
-	case <-ctx.Done():
-		return ctx.Err()
-	}
-}
+// IsImport reports whether the file was made with [Options.Import].
+func (o *Outbox) IsImport() bool { return o.queue.IsImport }
 
-// write returns only after a durable commit.
-func (o *Outbox) write(ctx context.Context, work func(*database) error) error {
-	return o.read(ctx, func(db *database) error { return db.Transact(func() error { return work(db) }) })
-}
-
-// offer is a write that gives uploaders, in any process, something new to send.
-func (o *Outbox) offer(ctx context.Context, work func(*database) error) error {
-	err := o.write(ctx, func(db *database) error {
-		if err := work(db); err != nil {
-			return err
-		}
-		return db.Exec(`UPDATE file SET offers = offers + 1`)
-	})
-	if err == nil {
-		o.signal()
-	}
-	return err
-}
-
-func (o *Outbox) signal() {
-	select {
-	case o.wake <- struct{}{}:
-	default:
-	}
+// Prune deletes the rows that the service confirmed more than KeepSent before
+// now, and says how many. No value of now removes any other row.
+// Their text is overwritten in the file.
+// [Uploader.Step] and [Uploader.Run] prune by themselves, and more warily.
+func (o *Outbox) Prune(ctx context.Context, now time.Time) (int, error) {
+	return o.queue.Prune(ctx, now.Add(-o.queue.Limits.KeepSent).UnixMilli())
 }
 
 // wrap names the operation in an error, if there is one.

@@ -5,14 +5,13 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"net/http"
 	"strings"
 	"time"
 
 	"github.com/golang-jwt/jwt/v5"
 
 	"github.com/counterfoil/counterfoil/outbox/internal/client"
-	"github.com/counterfoil/counterfoil/outbox/internal/queue"
+	"github.com/counterfoil/counterfoil/outbox/internal/upload"
 	"github.com/counterfoil/counterfoil/outbox/policy"
 	"github.com/counterfoil/counterfoil/shared/wire"
 )
@@ -69,43 +68,9 @@ func AskOwner(ctx context.Context, opts UploaderOptions) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	owner, ex := whoAmI(ctx, c)
+	owner, ex := upload.WhoAmI(ctx, c)
 	if owner == "" {
 		return "", fmt.Errorf("ask the service whose token this is: %s", ex.Failure().Message)
 	}
 	return owner, nil
-}
-
-// whoAmI returns the token's owner or, if the service did not name one, an
-// exchange that can stand for any request's. That one never acknowledges a row.
-func whoAmI(ctx context.Context, c *client.Client) (owner string, failed client.Exchange) {
-	ex := c.Call(ctx, client.Request{Method: http.MethodGet, Path: wire.WhoAmIPath})
-	var identity wire.Identity
-	if ex.Status == http.StatusOK && json.Unmarshal(ex.Body, &identity) == nil && queue.IsOwner(identity.Owner) {
-		return identity.Owner, client.Exchange{}
-	}
-	if _, err := wire.ParseAck(ex.Body); err == nil {
-		ex.Body = nil
-	}
-	return "", ex
-}
-
-// identify returns the file's owner, and first learns it from the service if
-// there is none. If that fails, the owner is "" and the exchange says why.
-func (p *pass) identify(ctx context.Context) (owner string, failed client.Exchange, err error) {
-	err = p.box.read(ctx, func(db *database) (err error) {
-		owner, err = db.Owner()
-		return err
-	})
-	if err != nil || owner != "" {
-		return owner, client.Exchange{}, err
-	}
-	if owner, failed = whoAmI(ctx, p.client); owner == "" {
-		return "", failed, interrupted(ctx, failed)
-	}
-	err = p.box.write(ctx, func(db *database) (err error) {
-		owner, err = db.Claim(owner)
-		return err
-	})
-	return owner, client.Exchange{}, wrap(err, "record the file's owner")
 }

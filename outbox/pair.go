@@ -14,6 +14,7 @@ import (
 	"github.com/golang-jwt/jwt/v5"
 
 	"github.com/counterfoil/counterfoil/outbox/internal/client"
+	"github.com/counterfoil/counterfoil/outbox/internal/entry"
 	"github.com/counterfoil/counterfoil/outbox/policy"
 	"github.com/counterfoil/counterfoil/shared/wire"
 )
@@ -46,7 +47,7 @@ type Pairing struct {
 // that in store. If it fails for want of a reply, call it again with the same code.
 // Of the options it uses URL, AllowHTTP, Transport and DeviceID.
 func Pair(ctx context.Context, opts UploaderOptions, code string, store TokenStore) (Pairing, error) {
-	body := marshal(wire.PairRequest{Code: code, DeviceID: cmp.Or(opts.DeviceID, processID())})
+	body := entry.Marshal(wire.PairRequest{Code: code, DeviceID: cmp.Or(opts.DeviceID, processID())})
 	paired, err := askForToken(ctx, opts, "", client.Request{Method: http.MethodPost, Path: wire.PairPath, Plain: body})
 	if err != nil {
 		return Pairing{}, err

@@ -7,6 +7,7 @@ import (
 	"fmt"
 
 	"github.com/counterfoil/counterfoil/outbox/internal/entry"
+	"github.com/counterfoil/counterfoil/outbox/internal/queue"
 	"github.com/counterfoil/counterfoil/shared/row/rawjson"
 	"github.com/counterfoil/counterfoil/shared/wire"
 )
@@ -51,8 +52,8 @@ func (r *Recorder) NodeFailed(ctx context.Context, node Node, reason string) err
 }
 
 func (r *Recorder) recordStep(ctx context.Context, eventType string, step stepPayload) error {
-	err := r.box.offer(ctx, func(db *database) error {
-		payload := rawjson.Value(bytes.TrimSpace(marshal(step)))
+	err := r.box.queue.Offer(ctx, func(db *queue.DB) error {
+		payload := rawjson.Value(bytes.TrimSpace(entry.Marshal(step)))
 		if step.payload != "" {
 			given, err := entry.ParseObject([]byte(step.payload))
 			if err != nil {
@@ -74,14 +75,11 @@ func (r *Recorder) recordStep(ctx context.Context, eventType string, step stepPa
 
 // timeStep notes a step's start, or returns how long it took. The duration is
 // negative if there is none to record.
-func (r *Recorder) timeStep(db *database, eventType, nodeID string) (duration int64, err error) {
-	now := r.box.now().UnixMilli()
+func (r *Recorder) timeStep(db *queue.DB, eventType, nodeID string) (duration int64, err error) {
 	if eventType == wire.NodeStarted {
-		return -1, db.Exec(`INSERT OR REPLACE INTO open_steps VALUES (?, ?, ?)`, r.runID, nodeID, now)
+		return -1, db.OpenStep(r.runID, nodeID)
 	}
-	duration = -1
-	_, err = db.First(`DELETE FROM open_steps WHERE run_id = ? AND node_id = ? RETURNING ? - started_at`, []any{r.runID, nodeID, now}, &duration)
-	return duration, err
+	return db.CloseStep(r.runID, nodeID)
 }
 
 // addMembers returns an object, which must not be empty, with the members of

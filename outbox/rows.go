@@ -3,11 +3,10 @@ package outbox
 import (
 	"cmp"
 	"context"
-	"database/sql"
 	"fmt"
-	"strings"
 	"time"
 
+	"github.com/counterfoil/counterfoil/outbox/internal/queue"
 	"github.com/counterfoil/counterfoil/outbox/policy"
 )
 
@@ -33,13 +32,8 @@ var shownAs = map[policy.State]State{
 	policy.Discarded: Discarded,
 }
 
-// stateFilters select the rows of a state. Only the sent ones are many.
-var stateFilters = map[State]string{
-	"":        `WHERE true`,
-	Pending:   `INDEXED BY unsent WHERE state <> 'sent' AND state = 'pending'`,
-	Stuck:     `INDEXED BY unsent WHERE state <> 'sent' AND state IN ('stalled', 'locked', 'rejected')`,
-	Sent:      `NOT INDEXED WHERE state IN ('sent', 'marked')`,
-	Discarded: `INDEXED BY unsent WHERE state <> 'sent' AND state = 'discarded'`,
+var selections = map[State]queue.Selection{
+	"": queue.All, Pending: queue.Pending, Stuck: queue.Stuck, Sent: queue.Sent, Discarded: queue.Discarded,
 }
 
 // Row is a queued event or record.
@@ -69,6 +63,27 @@ type Row struct {
 	Body []byte `json:"-"`
 }
 
+func rowOf(r queue.Row) Row {
+	row := Row{
+		Key: Key(r.Key), ID: r.ID, Kind: Kind(r.Kind), RunID: r.RunID, Seq: r.Seq, State: shownAs[r.State], Detail: r.State,
+		Attempts: r.Attempts, Code: r.Code, Error: r.Error, QueuedAt: time.UnixMilli(r.QueuedAt).UTC(),
+		MayBeHeld: r.MayBeHeld, Correctable: r.State == policy.Rejected && !r.MayBeHeld, Body: r.Body,
+	}
+	if r.SentAt.Valid {
+		row.SentAt = time.UnixMilli(r.SentAt.Int64).UTC()
+	}
+	return row
+}
+
+func (o *Outbox) rows(ctx context.Context, read func(*queue.DB) ([]queue.Row, error)) ([]Row, error) {
+	stored, err := queue.Get(ctx, o.queue, read)
+	rows := make([]Row, len(stored))
+	for i, row := range stored {
+		rows[i] = rowOf(row)
+	}
+	return rows, err
+}
+
 // Counts are the numbers on the badge. Sent counts the rows that are still
 // kept, and those that a person marked as sent.
 type Counts struct {
@@ -77,51 +92,26 @@ type Counts struct {
 	Sent    int `json:"sent"`
 }
 
-func (c *Counts) add(state policy.State, n int) {
-	switch shownAs[state] {
-	case Pending:
-		c.Pending += n
-	case Stuck:
-		c.Stuck += n
-	case Sent:
-		c.Sent += n
-	case Discarded:
+func countsOf(byState map[policy.State]int) Counts {
+	shown := map[State]int{}
+	for state, n := range byState {
+		shown[shownAs[state]] += n
 	}
+	return Counts{shown[Pending], shown[Stuck], shown[Sent]}
 }
 
 // Counts costs the same however many rows there are. Once any process has met
 // damage in the file the error is [ErrDamaged], since the counts may be wrong.
 func (o *Outbox) Counts(ctx context.Context) (counts Counts, err error) {
-	err = o.read(ctx, func(db *database) error {
+	err = o.queue.Read(ctx, func(db *queue.DB) error {
 		if err := db.Damage(); err != nil {
 			return err
 		}
-		byState, err := db.countByState()
-		counts = byState.shown()
+		byState, err := db.CountByState()
+		counts = countsOf(byState)
 		return err
 	})
 	return counts, wrap(err, "count rows")
-}
-
-// stateCounts is how many rows are in each state.
-type stateCounts map[policy.State]int
-
-func (db *database) countByState() (stateCounts, error) {
-	counts := stateCounts{}
-	var state policy.State
-	var n int
-	err := db.Each(`SELECT state, n FROM counts`, nil, []any{&state, &n}, func() error {
-		counts[state] = n
-		return nil
-	})
-	return counts, err
-}
-
-func (s stateCounts) shown() (counts Counts) {
-	for state, n := range s {
-		counts.add(state, n)
-	}
-	return counts
 }
 
 const defaultPageRows = 100
@@ -135,18 +125,23 @@ type Filter struct {
 
 // List returns rows in the order in which they were queued.
 func (o *Outbox) List(ctx context.Context, f Filter) ([]Row, error) {
-	where, ok := stateFilters[f.State]
+	selection, ok := selections[f.State]
 	if !ok {
 		return nil, fmt.Errorf("unknown state %q: use %s, %s, %s or %s", f.State, Pending, Stuck, Sent, Discarded)
 	}
-	rows, err := o.rows(ctx, where+` AND key > ? ORDER BY key LIMIT ?`, f.After, cmp.Or(f.Limit, defaultPageRows))
+	rows, err := o.rows(ctx, func(db *queue.DB) ([]queue.Row, error) {
+		return db.List(selection, int64(f.After), cmp.Or(f.Limit, defaultPageRows))
+	})
 	return rows, wrap(err, "list rows")
 }
 
 // Get returns one row, or [ErrNotFound].
 func (o *Outbox) Get(ctx context.Context, key Key) (row Row, err error) {
-	err = o.read(ctx, func(db *database) error {
-		row, err = db.row(key)
+	err = o.queue.Read(ctx, func(db *queue.DB) error {
+		stored, err := db.Row(int64(key))
+		if err == nil {
+			row = rowOf(stored)
+		}
 		return err
 	})
 	return row, err
@@ -155,48 +150,14 @@ func (o *Outbox) Get(ctx context.Context, key Key) (row Row, err error) {
 // Find returns the rows that have an id or, if none has, those that had it
 // before they were amended.
 func (o *Outbox) Find(ctx context.Context, id string) ([]Row, error) {
-	rows, err := o.rows(ctx, `WHERE folded_id = ? OR folded_id = ? AND kind = 'event' ORDER BY key`, id, strings.ToLower(id))
-	if err == nil && len(rows) == 0 {
-		rows, err = o.rows(ctx, `WHERE key IN (SELECT key FROM history WHERE old_id = ?) ORDER BY key`, id)
-	}
+	rows, err := o.rows(ctx, func(db *queue.DB) ([]queue.Row, error) { return db.Find(id) })
 	return rows, wrap(err, "find row %q", id)
 }
 
-func (o *Outbox) rows(ctx context.Context, where string, args ...any) (rows []Row, err error) {
-	err = o.read(ctx, func(db *database) error {
-		rows, err = db.rows(where, args...)
-		return err
-	})
-	return rows, err
-}
-
-func (db *database) row(key Key) (Row, error) {
-	rows, err := db.rows(`WHERE key = ?`, key)
-	if err != nil {
-		return Row{}, wrap(err, "read row %d", key)
-	}
-	if len(rows) == 0 {
-		return Row{}, fmt.Errorf("row %d is %w", key, ErrNotFound)
-	}
-	return rows[0], nil
-}
-
-func (db *database) rows(where string, args ...any) ([]Row, error) {
-	rows := []Row{}
-	var r Row
-	var queuedAt int64
-	var sentAt sql.NullInt64
-	err := db.Each(`SELECT key, id, kind, run_id, seq, state, attempts, code, error, queued_at, sent_at, body, `+mayBeHeld+`
-		FROM queued_events `+where, args,
-		[]any{&r.Key, &r.ID, &r.Kind, &r.RunID, &r.Seq, &r.Detail, &r.Attempts, &r.Code, &r.Error, &queuedAt, &sentAt, &r.Body, &r.MayBeHeld},
-		func() error {
-			r.State, r.QueuedAt, r.SentAt = shownAs[r.Detail], time.UnixMilli(queuedAt).UTC(), time.Time{}
-			r.Correctable = r.Detail == policy.Rejected && !r.MayBeHeld
-			if sentAt.Valid {
-				r.SentAt = time.UnixMilli(sentAt.Int64).UTC()
-			}
-			rows = append(rows, r)
-			return nil
-		})
-	return rows, err
+// Search returns up to limit rows whose id begins with prefix, or did before a
+// correction, in the order of their ids. The prefix is tried as given, in lower
+// case and in upper case. A limit of 0 means 100.
+func (o *Outbox) Search(ctx context.Context, prefix string, limit int) ([]Row, error) {
+	rows, err := o.rows(ctx, func(db *queue.DB) ([]queue.Row, error) { return db.Search(prefix, cmp.Or(limit, defaultPageRows)) })
+	return rows, wrap(err, "search for %q", prefix)
 }

@@ -4,16 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"io/fs"
-	"os"
-	"path/filepath"
+	"strings"
 	"time"
 
-	sqlitelib "modernc.org/sqlite/lib"
-
 	"github.com/counterfoil/counterfoil/outbox/internal/queue"
-	"github.com/counterfoil/counterfoil/outbox/internal/salvage"
+	"github.com/counterfoil/counterfoil/outbox/internal/queue/salvage"
 )
 
 // ErrDamaged means that part of the file cannot be read, so rows may be
@@ -23,11 +18,11 @@ var ErrDamaged = queue.ErrDamaged
 // Check reads the whole file, and returns [ErrDamaged] if any of it is
 // unsound. Other methods notice only the damage that lies in their way.
 func (o *Outbox) Check(ctx context.Context) error {
-	return o.read(ctx, (*database).Check)
+	return o.queue.Read(ctx, (*queue.DB).Check)
 }
 
 // ErrInUse refuses to salvage a file that something else has open.
-var ErrInUse = errors.New("another program has the file open; stop it first")
+var ErrInUse = salvage.ErrInUse
 
 // Salvage copies all that can be read of the damaged outbox at path into a
 // sound one at the same path, keeps the damaged one beside it, and says what
@@ -41,10 +36,10 @@ func Salvage(ctx context.Context, path string) (Salvaged, error) {
 // Salvage does what the function [Salvage] does, and carries on with the sound
 // file. [Uploader.Run] returns when it meets damage, so call it again afterwards.
 func (o *Outbox) Salvage(ctx context.Context) (result Salvaged, err error) {
-	err = o.read(ctx, func(db *database) error {
+	err = o.queue.Read(ctx, func(db *queue.DB) error {
 		_ = db.Close() // It is closed already if an earlier salvage failed and could not open it again.
 		var salvageErr error
-		result, salvageErr = salvageFile(ctx, db.Path, o.now())
+		result, salvageErr = salvageFile(ctx, db.Path, o.queue.Now())
 		reopened, err := queue.Open(db.Path, queue.Format{Version: queue.Version, IsImport: db.IsImport})
 		if err == nil {
 			db.File = reopened
@@ -55,132 +50,96 @@ func (o *Outbox) Salvage(ctx context.Context) (result Salvaged, err error) {
 }
 
 func salvageFile(ctx context.Context, path string, now time.Time) (Salvaged, error) {
-	path, err := filepath.Abs(path)
-	if err != nil {
-		return Salvaged{}, err
-	}
-	if _, err := os.Stat(path); err != nil {
-		return Salvaged{}, err
-	}
-	s := salvageJob{path: path, now: now}
-	result, err := s.run(ctx)
-	if err = errors.Join(err, s.close()); err == nil {
-		queue.ClearDamageMark(path)
-	}
-	return result, err
+	result, err := salvage.File(ctx, path, now, func(r salvage.Result) string { return salvagedOf(r).String() })
+	return salvagedOf(result), err
 }
 
-// salvageJob is the salvage of one file.
-type salvageJob struct {
-	path string
-	now  time.Time
-	// locked keeps every other connection out. It is nil if SQLite cannot open
-	// the file at all, which keeps them out as well.
-	locked *queue.File
-	// damaged is the same file, for reading its bytes.
-	damaged *os.File
+func salvagedOf(r salvage.Result) Salvaged {
+	s := Salvaged{DamagedCopy: r.DamagedCopy, Kept: r.Kept, Garbled: r.Garbled, Lost: r.Lost, DamagedTables: r.DamagedTables, OwnerLost: r.OwnerLost}
+	for _, row := range r.LostRows {
+		s.LostRows = append(s.LostRows, LostRow{row.ID, Kind(row.Kind), row.RunID, shownAs[row.State]})
+	}
+	return s
 }
 
-func (s *salvageJob) run(ctx context.Context) (Salvaged, error) {
-	if err := s.lock(); err != nil {
-		return Salvaged{}, err
+// Salvaged says what a salvage kept and lost. It is the zero value if the file was sound.
+type Salvaged struct {
+	// DamagedCopy is the path of the damaged file's copy. The same path with
+	// ".txt" added holds this report as text.
+	DamagedCopy string `json:"damagedCopy,omitempty"`
+	// Kept counts the rows of the sound file.
+	Kept int `json:"kept"`
+	// Garbled counts the kept rows that are unsent and whose content is damaged.
+	// They become stuck when their turn comes, and a person can correct them.
+	Garbled int `json:"garbled"`
+	// Lost counts the rows that could not be read.
+	Lost int `json:"lost"`
+	// LostRows names as many of those as the file's index still does.
+	LostRows []LostRow `json:"lostRows,omitempty"`
+	// DamagedTables names the tables of which a part could not be read.
+	DamagedTables []string `json:"damagedTables,omitempty"`
+	// OwnerLost is true if the file no longer says whose it is. Open it next with its owner.
+	OwnerLost bool `json:"ownerLost,omitempty"`
+}
+
+// LostRow is a row of which only the name is left.
+type LostRow struct {
+	ID    string `json:"id"`
+	Kind  Kind   `json:"kind"`
+	RunID string `json:"runId,omitempty"`
+	// State is the row's last state, or empty if that is lost too.
+	State State `json:"state,omitempty"`
+}
+
+// tableLosses say what it means to lose part of a table, where that matters to a person.
+var tableLosses = map[string]string{
+	"history":   "Some rows' history of attempts and decisions may be lost.",
+	"open_runs": "Some unfinished runs may no longer be resumed.",
+}
+
+// String describes the result for a person, in lines that each end in a newline.
+func (s Salvaged) String() string {
+	if s.DamagedCopy == "" {
+		return "The file is sound, and was left as it is.\n"
 	}
-	if s.locked != nil {
-		if err := s.locked.Verify(`PRAGMA integrity_check(1)`); !errors.Is(err, ErrDamaged) {
-			return Salvaged{}, err
+	var text strings.Builder
+	fmt.Fprintf(&text, "Rows kept: %d. Rows lost: %d.\n", s.Kept, s.Lost)
+	if s.Garbled > 0 {
+		fmt.Fprintf(&text, "Rows kept with damaged content, which will show as stuck: %d.\n", s.Garbled)
+	}
+	for _, table := range s.DamagedTables {
+		if loss, matters := tableLosses[table]; matters {
+			fmt.Fprintln(&text, loss)
 		}
 	}
-	var err error
-	if s.damaged, err = os.Open(s.path); err != nil {
-		return Salvaged{}, err
+	if s.OwnerLost {
+		fmt.Fprintln(&text, "The file no longer says whose it is. Sync it next with its owner's token.")
 	}
-	// Nothing touches the outbox until a sound file and a copy are both on disk.
-	sound, err := os.CreateTemp(filepath.Dir(s.path), filepath.Base(s.path)+".salvage-")
-	if err != nil {
-		return Salvaged{}, err
+	fmt.Fprintf(&text, "The damaged file is kept as %q.\n", s.DamagedCopy)
+	if s.Lost > 0 {
+		fmt.Fprintln(&text, "If a lost row was not sent, enter it again under the same id, from a receipt or another record.")
 	}
-	defer os.Remove(sound.Name())
-	if err := sound.Close(); err != nil {
-		return Salvaged{}, err
+	for _, row := range s.LostRows {
+		fmt.Fprintf(&text, "  %s\n", row.describe())
 	}
-	var result Salvaged
-	if result.OwnerLost, err = salvage.Rebuild(ctx, s.damaged, sound.Name(), result.assess); err != nil {
-		return Salvaged{}, err
+	if unnamed := s.Lost - len(s.LostRows); unnamed > 0 {
+		fmt.Fprintf(&text, "Lost rows whose ids are lost too: %d.\n", unnamed)
 	}
-	if result.DamagedCopy, err = s.keepCopy(); err != nil {
-		return Salvaged{}, fmt.Errorf("keep a copy of the damaged file: %w", err)
-	}
-	if err := os.WriteFile(result.DamagedCopy+".txt", []byte(result.String()), 0o600); err != nil {
-		return Salvaged{}, err
-	}
-	if s.locked == nil {
-		return result, s.replaceFile(sound.Name(), result.DamagedCopy)
-	}
-	return result, s.locked.ReplaceContent(sound.Name())
+	return text.String()
 }
 
-// lock takes the file for this job alone, and moves what the write-ahead log
-// holds into it. Every open connection to an outbox holds a shared lock, so the
-// exclusive one is refused even if the others are idle.
-func (s *salvageJob) lock() error {
-	db, err := queue.Connect(s.path)
-	if err != nil {
-		return err
+func (r LostRow) describe() string {
+	name := fmt.Sprintf("%s %q", r.Kind, r.ID)
+	if r.RunID != "" {
+		name += fmt.Sprintf(" of run %q", r.RunID)
 	}
-	err = db.Script(`PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE; COMMIT;
-		PRAGMA synchronous = FULL; PRAGMA fullfsync = 1; PRAGMA wal_checkpoint(TRUNCATE)`)
-	if err == nil {
-		_, err = db.ReadFormat()
+	switch r.State {
+	case Pending, Stuck:
+		return name + ": not sent"
+	case Sent:
+		return name + ": already sent"
+	case Discarded:
+		return name + ": discarded"
 	}
-	if err == nil {
-		s.locked = db
-		return nil
-	}
-	closeErr := db.Close() // Closing also empties the log into the file.
-	switch {
-	case queue.SQLiteCode(err) == sqlitelib.SQLITE_BUSY:
-		return ErrInUse
-	case errors.Is(queue.NameDamage(err), ErrDamaged):
-		return closeErr
-	}
-	return err
-}
-
-// keepCopy copies the damaged file to a new name beside it, and returns that name.
-func (s *salvageJob) keepCopy() (string, error) {
-	pattern := filepath.Base(s.path) + ".damaged-" + s.now.UTC().Format("20060102") + "-"
-	kept, err := os.CreateTemp(filepath.Dir(s.path), pattern)
-	if err != nil {
-		return "", err
-	}
-	_, err = io.Copy(kept, s.damaged)
-	if err = errors.Join(err, kept.Sync(), kept.Close()); err != nil {
-		return "", errors.Join(err, os.Remove(kept.Name()))
-	}
-	return kept.Name(), nil
-}
-
-// replaceFile renames the sound file over one that SQLite cannot open. A log
-// that is left must not be applied to the new file, so it goes with the copy.
-func (s *salvageJob) replaceFile(sound, damagedCopy string) error {
-	if err := s.close(); err != nil {
-		return err
-	}
-	if err := os.Rename(s.path+"-wal", damagedCopy+"-wal"); err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	return os.Rename(sound, s.path)
-}
-
-// close ends the connection first: closing any other handle on the file would
-// drop the connection's lock.
-func (s *salvageJob) close() (err error) {
-	if s.locked != nil {
-		err = s.locked.Close()
-	}
-	if s.damaged != nil {
-		err = errors.Join(err, s.damaged.Close())
-	}
-	s.locked, s.damaged = nil, nil
-	return err
+	return name + ": perhaps not sent"
 }

@@ -1,21 +1,19 @@
 package outbox
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"math/rand/v2"
 	"net/http"
-	"sync/atomic"
 	"time"
 
 	"github.com/counterfoil/counterfoil/outbox/internal/client"
-	"github.com/counterfoil/counterfoil/outbox/internal/machine"
+	"github.com/counterfoil/counterfoil/outbox/internal/queue"
+	"github.com/counterfoil/counterfoil/outbox/internal/upload"
 	"github.com/counterfoil/counterfoil/shared/wire"
 )
 
 // ErrOffline is a pass's Failure while the host reports no connectivity.
-var ErrOffline = errors.New("the device is offline")
+var ErrOffline = upload.ErrOffline
 
 // ErrPlainHTTP refuses an http address on another host, unless AllowHTTP is set.
 var ErrPlainHTTP = client.ErrPlainHTTP
@@ -59,54 +57,69 @@ type Report struct {
 // Uploader sends an outbox's rows to the service. It starts no goroutine:
 // call [Uploader.Run] in one, or [Uploader.Step] from the host's scheduler.
 type Uploader struct {
-	box        *Outbox
-	rules      machine.Rules
-	client     *client.Client
-	random     func() float64
-	poll       time.Duration
-	onProgress func(Report)
-	device     wire.DeviceReport // What every report starts from.
-	offline    atomic.Bool
-	woken      atomic.Bool
-	inPass     chan struct{} // A lock on all that follows.
-
-	vouchedFor bool // An acknowledgment has shown this uploader that no restore is unnoticed.
-	tokenCheck timer
+	sender *upload.Sender
+	poll   time.Duration
+	inPass chan struct{} // A lock on sender.
 }
 
 // NewUploader returns the uploader of box. One is enough for each open outbox.
 func NewUploader(box *Outbox, opts UploaderOptions) (*Uploader, error) {
-	c, err := newClient(opts, box.limits.RequestTimeout, box.now)
+	c, err := newClient(opts, box.queue.Limits.RequestTimeout, box.queue.Now)
 	if err != nil {
 		return nil, err
 	}
+	sender := &upload.Sender{Queue: box.queue, Rules: box.queue.Rules, Client: c, Random: opts.Random, Device: wire.DeviceReport{
+		DeviceID: queue.CutChars(opts.DeviceID, wire.MaxReportTextChars),
+		Name:     queue.CutChars(opts.DeviceName, wire.MaxReportTextChars),
+		App:      queue.CutChars(opts.App, wire.MaxReportTextChars),
+	}}
 	if opts.Random == nil {
-		opts.Random = rand.Float64
+		sender.Random = rand.Float64
 	}
-	rules := box.rules
-	if opts.NoReports || box.isImport { // An import is no device.
-		rules.ReportEvery = 0
+	if opts.OnProgress != nil {
+		sender.OnProgress = func(report upload.Report) { opts.OnProgress(Report(report)) }
 	}
-	return &Uploader{
-		rules: rules, device: wire.DeviceReport{
-			DeviceID: cutChars(opts.DeviceID, wire.MaxReportTextChars),
-			Name:     cutChars(opts.DeviceName, wire.MaxReportTextChars),
-			App:      cutChars(opts.App, wire.MaxReportTextChars),
-		},
-
-		box: box, random: opts.Random, poll: opts.Poll, onProgress: opts.OnProgress, inPass: make(chan struct{}, 1),
-		client: c,
-	}, nil
+	if opts.NoReports || box.IsImport() { // An import is no device.
+		sender.Rules.ReportEvery = 0
+	}
+	return &Uploader{sender: sender, poll: opts.Poll, inPass: make(chan struct{}, 1)}, nil
 }
 
 func newClient(opts UploaderOptions, timeout time.Duration, now func() time.Time) (*client.Client, error) {
 	return client.New(opts.URL, opts.AllowHTTP, opts.Transport, opts.Token, timeout, now)
 }
 
+// Run uploads until ctx ends, and returns its error, or until the file fails.
+// It wakes on a new row, on SetOnline and Wake, and on its timer.
+func (u *Uploader) Run(ctx context.Context) error {
+	for {
+		report, err := u.Step(ctx)
+		if err != nil {
+			return err
+		}
+		if u.poll > 0 {
+			report.Next = min(report.Next, u.poll)
+		}
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-u.sender.Queue.Signals:
+		case <-time.After(report.Next):
+		}
+	}
+}
+
+// Step does what is due by the policy's timers: it uploads, looks for a
+// restore, reports and prunes. Call it again after the report's Next, or sooner
+// if rows are added.
+func (u *Uploader) Step(ctx context.Context) (Report, error) {
+	return u.inTurn(ctx, (*upload.Pass).Step)
+}
+
 // SetOnline passes on what the host knows of connectivity. While it is false
 // nothing is attempted or counted, and true does what [Uploader.Wake] does.
 func (u *Uploader) SetOnline(online bool) {
-	u.offline.Store(!online)
+	u.sender.Offline.Store(!online)
 	if online {
 		u.Wake()
 	}
@@ -116,59 +129,40 @@ func (u *Uploader) SetOnline(online bool) {
 // say, and sends the events that wait for company. Only a Retry-After still
 // counts. Call it when someone has signed in. It does not block.
 func (u *Uploader) Wake() {
-	u.woken.Store(true)
-	u.box.signal()
+	u.sender.Woken.Store(true)
+	u.sender.Queue.Signal()
 }
 
 // Sync makes one pass now, whatever the timers say. It ends when no row is
 // due, or at the first failure that holds the queue.
 func (u *Uploader) Sync(ctx context.Context) (Report, error) {
-	defer u.box.signal() // The timers that Run sleeps on may have changed.
-	return u.inTurn(ctx, func(p *pass) error {
-		if p.isOffline() {
-			return nil
-		}
-		if err := p.wake(ctx, (*machine.Machine).Force); err != nil {
-			return err
-		}
-		if err := p.begin(ctx); err != nil {
-			return err
-		}
-		return p.run(ctx)
-	})
+	defer u.sender.Queue.Signal() // The timers that Run sleeps on may have changed.
+	return u.inTurn(ctx, (*upload.Pass).Sync)
 }
 
 // Finish does what a short-lived program owes after its last [Uploader.Sync]:
 // it looks for a restore unless an upload has just done so, reports any change
 // at once, and prunes. The report's Failure is then a warning, and affects no row.
 func (u *Uploader) Finish(ctx context.Context) (Report, error) {
-	defer u.box.signal()
-	return u.inTurn(ctx, func(p *pass) error {
-		err := p.box.adjust(ctx, p.rules, func(_ *database, m *memory) error {
-			m.Leave(!p.vouchedFor)
-			return nil
-		})
-		if err != nil {
-			return err
-		}
-		if err := p.run(ctx); err != nil {
-			return err
-		}
-		p.report.Failure = cmp.Or(p.report.Failure, p.choreFailure)
-		_, err = p.prune(ctx)
-		return err
-	})
+	defer u.sender.Queue.Signal()
+	return u.inTurn(ctx, (*upload.Pass).Finish)
 }
 
 // inTurn runs work in a new pass, once no other pass of this uploader is under way.
-func (u *Uploader) inTurn(ctx context.Context, work func(*pass) error) (Report, error) {
+func (u *Uploader) inTurn(ctx context.Context, work func(*upload.Pass, context.Context) error) (Report, error) {
 	select {
 	case u.inPass <- struct{}{}:
 		defer func() { <-u.inPass }()
-		p := &pass{Uploader: u}
-		err := work(p)
-		return p.report, err
+		p := &upload.Pass{Sender: u.sender}
+		err := work(p, ctx)
+		return Report(p.Report), err
 	case <-ctx.Done():
 		return Report{}, ctx.Err()
 	}
+}
+
+// DeviceID returns the id under which the file reports, unless the app has chosen one.
+func (o *Outbox) DeviceID(ctx context.Context) (id string, err error) {
+	id, err = queue.Get(ctx, o.queue, (*queue.DB).DeviceID)
+	return id, wrap(err, "read the device's id")
 }

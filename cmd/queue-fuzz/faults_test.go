@@ -44,7 +44,7 @@ var faults = []fault{
 		`	if answer.History == wire.HistoryLost {`, `	if false {`,
 	},
 	{
-		"forget the first to sign in", "outbox/owner.go",
+		"forget the first to sign in", "outbox/internal/upload/owner.go",
 		`		owner, err = db.Claim(owner)`, ``,
 	},
 	{
@@ -94,7 +94,7 @@ var faults = []fault{
 		`if s.LastEnd == nil || e.Seq > s.LastEnd.Seq {`, `if true {`,
 	},
 	{
-		"prune unsent rows", "outbox/prune.go",
+		"prune unsent rows", "outbox/internal/queue/prune.go",
 		"INDEXED BY by_sent_at WHERE state = 'sent' AND ` + condition", "WHERE state = 'pending' OR state = 'sent' AND ` + condition",
 	},
 	{

@@ -46,6 +46,17 @@ func unreadable(format string, args ...any) error {
 	return fmt.Errorf("%w: %s", ErrUnreadable, fmt.Sprintf(format, args...))
 }
 
+// CheckKind returns an error unless kind can be the name of a kind of row.
+func CheckKind(kind string) error {
+	if !wire.ValidName(kind) {
+		return fmt.Errorf("%q is no name of a kind: use up to %d lower-case letters, digits and dashes, starting with a letter", kind, wire.MaxNameChars)
+	}
+	if kind == "run" {
+		return fmt.Errorf("%q is reserved; a run's rows are of the kind %s", kind, event)
+	}
+	return nil
+}
+
 // Parse reads the body of a row of some kind.
 func Parse(kind string, raw []byte) (e Entry, err error) {
 	body, err := ParseObject(raw)

@@ -1,4 +1,3 @@
-// Package queue opens, migrates and checks the SQLite file of an outbox, and runs statements on it.
 package queue
 
 import (

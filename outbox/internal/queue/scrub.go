@@ -19,11 +19,11 @@ const (
 	scrubWait = time.Second
 )
 
-// Scrub removes the copies of deleted rows that secure_delete does not reach:
+// scrub removes the copies of deleted rows that secure_delete does not reach:
 // those in the write-ahead log, and those that SQLite left in a page's unused
 // space when it moved a row. Only rewriting the file removes the second kind at
 // once; otherwise they go when the rest of their page is pruned.
-func (db *File) Scrub(pruned int) error {
+func (db *File) scrub(pruned int) error {
 	var rows, contentBytes int64
 	_, err := db.First(`SELECT (SELECT sum(n) FROM counts), (page_count - freelist_count) * page_size
 		FROM pragma_page_count, pragma_freelist_count, pragma_page_size`, nil, &rows, &contentBytes)

@@ -37,15 +37,15 @@ func (db *File) Exec(query string, args ...any) error {
 	return err
 }
 
-// StepRows bounds one statement, whose undo log SQLite keeps in memory.
-const StepRows = 2000
+// stepRows bounds one statement, whose undo log SQLite keeps in memory.
+const stepRows = 2000
 
-// Move updates rows in steps. The update must take them out of the selection.
-func (db *File) Move(set, selection string, args ...any) error {
+// move updates rows in steps. The update must take them out of the selection.
+func (db *File) move(set, selection string, args ...any) error {
 	for {
 		n, err := db.Change(`UPDATE queued_events SET `+set+` WHERE key IN (SELECT key FROM queued_events `+selection+` LIMIT ?)`,
-			append(args, StepRows)...)
-		if err != nil || n < StepRows {
+			append(args, stepRows)...)
+		if err != nil || n < stepRows {
 			return err
 		}
 	}
@@ -105,4 +105,14 @@ func (db *File) Transact(work func() error) error {
 	err := db.Exec("COMMIT")
 	committed = err == nil
 	return err
+}
+
+// column returns the values of a query that selects one column.
+func column[T any](db *DB, query string, args ...any) (values []T, err error) {
+	var value T
+	err = db.Each(query, args, []any{&value}, func() error {
+		values = append(values, value)
+		return nil
+	})
+	return values, err
 }

@@ -1,4 +1,4 @@
-package outbox
+package upload
 
 import (
 	"bytes"
@@ -7,6 +7,7 @@ import (
 
 	"github.com/counterfoil/counterfoil/outbox/internal/entry"
 	"github.com/counterfoil/counterfoil/outbox/internal/machine"
+	"github.com/counterfoil/counterfoil/outbox/internal/queue"
 	"github.com/counterfoil/counterfoil/outbox/policy"
 	"github.com/counterfoil/counterfoil/shared/wire"
 )
@@ -20,35 +21,23 @@ const codeDamaged = "damaged_row"
 // batch is an upload that the machine has chosen, with the rows' text.
 type batch struct {
 	machine.Action
-	loaded []loadedRow // One for each of the action's rows.
-	left   bool        // Whether its request has left.
-}
-
-// loadedRow is a row as it was when its request left.
-type loadedRow struct {
-	body     []byte
-	revision int
-	requests int // How many have left with it, this one included.
+	loaded []queue.Loaded // One for each of the action's rows.
+	left   bool           // Whether its request has left.
 }
 
 // load reads the bodies of an action's rows. It returns no batch if a row has
 // been changed since it was chosen, or has had to be parked.
-func (p *pass) load(db *database, action machine.Action) (*batch, error) {
-	b, sound := &batch{Action: action, loaded: make([]loadedRow, len(action.Rows))}, true
+func (p *Pass) load(db *queue.DB, action machine.Action) (*batch, error) {
+	b, sound := &batch{Action: action, loaded: make([]queue.Loaded, len(action.Rows))}, true
 	for i := range b.Rows {
-		row, loaded := &b.Rows[i], &b.loaded[i]
-		var sum int64
-		found, err := db.First(`SELECT body, revision, checksum, `+mayBeHeld+`, coalesce((SELECT requests FROM deliveries WHERE key = ?1), 0)
-			FROM queued_events WHERE key = ?1 AND id = ?2 AND `+isWaiting,
-			[]any{row.Key, row.ID}, &loaded.body, &loaded.revision, &sum, &row.MayBeHeld, &loaded.requests)
-		if err != nil || !found {
+		if found, err := db.Load(&b.Rows[i], &b.loaded[i]); err != nil || !found {
 			return nil, err
 		}
-		if fate, unfit := unfit(loaded.body, sum); unfit {
+		if fate, unfit := unfit(b.loaded[i]); unfit {
 			sound = false
-			parked := machine.Update{Row: *row, Fate: fate, State: policy.Rejected}
+			parked := machine.Update{Row: b.Rows[i], Fate: fate, State: policy.Rejected}
 			parked.Attempts++
-			if err := p.failRow(db, parked, *loaded, row.Attempts); err != nil {
+			if err := p.failRow(db, parked, b.loaded[i]); err != nil {
 				return nil, err
 			}
 		}
@@ -60,10 +49,10 @@ func (p *pass) load(db *database, action machine.Action) (*batch, error) {
 }
 
 // leave records that the service may hold the rows. Commit it before the request leaves.
-func (b *batch) leave(db *database) (err error) {
+func (b *batch) leave(db *queue.DB) error {
 	b.left = true
 	for i, row := range b.Rows {
-		if b.loaded[i].requests, err = db.recordDelivery(Key(row.Key), true, 1); err != nil {
+		if err := db.Leave(row.Key, &b.loaded[i]); err != nil {
 			return err
 		}
 	}
@@ -71,18 +60,40 @@ func (b *batch) leave(db *database) (err error) {
 }
 
 // unfit returns the fate of a row that would fail any request that held it.
-func unfit(body []byte, sum int64) (policy.Fate, bool) {
+func unfit(row queue.Loaded) (policy.Fate, bool) {
 	switch {
-	case entry.Checksum(body) != sum:
+	case entry.Checksum(row.Body) != row.Checksum:
 		return policy.Fate{Verdict: policy.Park, Code: codeDamaged, Message: "this row was damaged on the device after it was queued"}, true
-	case len(body)+envelopeBytes > wire.MaxBodyBytes:
-		message := fmt.Sprintf("this row is too large: it has %d bytes, and the service takes %d", len(body), wire.MaxEntryBytes)
+	case len(row.Body)+envelopeBytes > wire.MaxBodyBytes:
+		message := fmt.Sprintf("this row is too large: it has %d bytes, and the service takes %d", len(row.Body), wire.MaxEntryBytes)
 		return policy.Fate{Verdict: policy.Park, Code: wire.CodeTooLarge, Message: message}, true
 	}
 	return policy.Fate{}, false
 }
 
-func (b *batch) kind() Kind { return Kind(b.Rows[0].Kind) }
+// route is where a kind's rows go, and the member of the body that lists them.
+type route struct{ path, list string }
+
+func (b *batch) route() route {
+	kind := b.Rows[0].Kind
+	switch kind {
+	case wire.KindEvent:
+		return route{wire.EventsPath, "events"}
+	case wire.KindSale:
+		return route{wire.SalesPath, "sales"}
+	case wire.KindMovement:
+		return route{wire.MovementsPath, "movements"}
+	}
+	return route{wire.RecordsPath + "?kind=" + kind, "records"}
+}
+
+// path returns where a batch goes. An import's events have a route of their own.
+func (b *batch) path(isImport bool) string {
+	if isImport {
+		return wire.ImportPath
+	}
+	return b.route().path
+}
 
 func (b *batch) ids() []string {
 	ids := make([]string, len(b.Rows))
@@ -100,11 +111,11 @@ func (b *batch) hasRun(runID string) bool {
 func (b *batch) encode() []byte {
 	bodies := make([][]byte, len(b.loaded))
 	for i, row := range b.loaded {
-		bodies[i] = row.body
+		bodies[i] = row.Body
 	}
 	var marks []byte
 	if len(b.Marks) > 0 {
-		marks = append([]byte(`,"marks":`), bytes.TrimSpace(marshal(b.Marks))...)
+		marks = append([]byte(`,"marks":`), bytes.TrimSpace(entry.Marshal(b.Marks))...)
 	}
-	return slices.Concat([]byte(`{"`+b.kind().route().list+`":[`), bytes.Join(bodies, []byte(",")), []byte("]"), marks, []byte("}"))
+	return slices.Concat([]byte(`{"`+b.route().list+`":[`), bytes.Join(bodies, []byte(",")), []byte("]"), marks, []byte("}"))
 }

@@ -1,10 +1,11 @@
-package outbox
+package queue
 
 import (
 	"cmp"
 	"database/sql"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/counterfoil/counterfoil/outbox/internal/machine"
@@ -16,16 +17,16 @@ import (
 const unsentRows = `queued_events INDEXED BY by_age WHERE state IN ('pending', 'stalled', 'locked', 'rejected')`
 
 // standing reads what decides whether a report is due. It reads no row's body.
-func (db *database) standing(byState stateCounts) (machine.Standing, error) {
+func (db *DB) standing(byState map[policy.State]int) (machine.Standing, error) {
 	s := machine.Standing{
-		Pending: byState.shown().Pending, Discards: byState[policy.Discarded],
+		Pending: byState[policy.Pending], Discards: byState[policy.Discarded],
 		Reasons: map[string]int{}, Oldest: map[string]int64{},
 	}
 	var code string
 	var n int
 	err := db.Each(`SELECT code, count(*) FROM queued_events INDEXED BY by_code WHERE state IN ('stalled', 'locked', 'rejected') GROUP BY code`,
 		nil, []any{&code, &n}, func() error {
-			s.Reasons[cmp.Or(cutChars(code, wire.MaxReportCodeChars), "unknown")] += n
+			s.Reasons[cmp.Or(CutChars(code, wire.MaxReportCodeChars), "unknown")] += n
 			return nil
 		})
 	// Each step finds the next kind's oldest row, since an unknown age sorts first.
@@ -38,10 +39,10 @@ func (db *database) standing(byState stateCounts) (machine.Standing, error) {
 	return s, err
 }
 
-// describe fills in the part of a report that comes from the file, and returns
+// Describe fills in the part of a report that comes from the file, and returns
 // what the machine is to remember of it.
-func (db *database) describe(rules machine.Rules, now time.Time, report *wire.DeviceReport) (said machine.Reported, err error) {
-	byState, err := db.countByState()
+func (db *DB) Describe(rules machine.Rules, now time.Time, report *wire.DeviceReport) (said machine.Reported, err error) {
+	byState, err := db.CountByState()
 	if err != nil {
 		return said, err
 	}
@@ -50,7 +51,7 @@ func (db *database) describe(rules machine.Rules, now time.Time, report *wire.De
 		return said, err
 	}
 	report.Clock = now.Format("2006-01-02T15:04:05.000Z07:00")
-	report.Pending, report.Stuck = standing.Pending, byState.shown().Stuck
+	report.Pending, report.Stuck = standing.Pending, byState[policy.Stalled]+byState[policy.Locked]+byState[policy.Rejected]
 	report.Reasons = commonestReasons(standing.Reasons)
 	if ages := slices.Collect(maps.Values(standing.Oldest)); len(ages) > 0 && !slices.Contains(ages, machine.UnknownAge) {
 		report.OldestUnsentAt = formatMillis(slices.Min(ages))
@@ -78,7 +79,7 @@ func commonestReasons(counts map[string]int) (reasons []wire.StuckReason) {
 	return atMost(reasons, wire.MaxReportReasons)
 }
 
-func (db *database) unsentByKind(oldest map[string]int64) (unsent []wire.UnsentRows, err error) {
+func (db *DB) unsentByKind(oldest map[string]int64) (unsent []wire.UnsentRows, err error) {
 	var rows wire.UnsentRows
 	err = db.Each(`SELECT kind, count(*) FROM `+unsentRows+` GROUP BY kind ORDER BY kind LIMIT ?`,
 		[]any{wire.MaxReportKinds}, []any{&rows.Kind, &rows.Count}, func() error {
@@ -93,17 +94,17 @@ func (db *database) unsentByKind(oldest map[string]int64) (unsent []wire.UnsentR
 
 // discardedRecords dates the latest discarded records one by one, latest first,
 // and then the rest of each kind together.
-func (db *database) discardedRecords() (discarded []wire.DiscardedRecords, err error) {
-	var entry wire.DiscardedRecords
+func (db *DB) discardedRecords() (discarded []wire.DiscardedRecords, err error) {
+	var records wire.DiscardedRecords
 	var from, to int64
 	err = db.Each(`WITH dated AS (
-			SELECT key, kind, coalesce(occurred_at, queued_at) AS at FROM queued_events `+stateFilters[Discarded]+` AND kind <> 'event'
+			SELECT key, kind, coalesce(occurred_at, queued_at) AS at FROM queued_events `+string(Discarded)+` AND kind <> 'event'
 		), ranked AS (
 			SELECT kind, at, min(row_number() OVER (ORDER BY at DESC, key DESC), ?1 + 1) AS place FROM dated
 		) SELECT kind, count(*), min(at), max(at) FROM ranked GROUP BY place, kind ORDER BY place, kind LIMIT ?1 + ?2`,
-		[]any{wire.MaxReportDiscards, wire.MaxReportKinds}, []any{&entry.Kind, &entry.Count, &from, &to}, func() error {
-			entry.From, entry.To = formatMillis(from), formatMillis(to)
-			discarded = append(discarded, entry)
+		[]any{wire.MaxReportDiscards, wire.MaxReportKinds}, []any{&records.Kind, &records.Count, &from, &to}, func() error {
+			records.From, records.To = formatMillis(from), formatMillis(to)
+			discarded = append(discarded, records)
 			return nil
 		})
 	return discarded, err
@@ -111,23 +112,18 @@ func (db *database) discardedRecords() (discarded []wire.DiscardedRecords, err e
 
 // kindsHeld returns the kinds of row that the file has held, and remembers them
 // for when their rows are pruned.
-func (db *database) kindsHeld(rules machine.Rules) (kinds []string, err error) {
-	err = db.remember(rules, func(m *memory) error {
-		var kind string
-		err := db.Each(`SELECT DISTINCT kind FROM queued_events`, nil, []any{&kind}, func() error {
-			m.noteKinds(kind)
-			return nil
-		})
+func (db *DB) kindsHeld(rules machine.Rules) (kinds []string, err error) {
+	err = db.Remember(rules, func(m *Memory) error {
+		present, err := column[string](db, `SELECT DISTINCT kind FROM queued_events`)
+		m.NoteKinds(present...)
 		kinds = atMost(m.Kinds, wire.MaxReportKinds)
 		return err
 	})
 	return kinds, err
 }
 
-func (m *memory) noteKinds(kinds ...string) {
-	for _, kind := range kinds {
-		if i, known := slices.BinarySearch(m.Kinds, kind); !known && Kind(kind).Check() == nil {
-			m.Kinds = slices.Insert(m.Kinds, i, kind)
-		}
-	}
+// CutChars returns the first n characters of text, for a field of a report.
+func CutChars(text string, n int) string {
+	chars := []rune(strings.TrimSpace(text))
+	return string(chars[:min(n, len(chars))])
 }

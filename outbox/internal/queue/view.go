@@ -1,4 +1,4 @@
-package outbox
+package queue
 
 import (
 	"database/sql"
@@ -15,12 +15,12 @@ const isWaiting = `state IN ('pending', 'stalled', 'locked')`
 // the future is due: the clock has gone back, and its timer would stall it.
 const isDue = `(due_at IS NULL OR due_at <= :now OR tried_at > :now)`
 
-// view reads the part of the queue that the machine looks at.
-func (db *database) view(m *memory, now int64) (view machine.View, err error) {
-	if view.Arrivals, err = db.arrivals(m); err != nil {
+// View reads the part of the queue that the machine looks at.
+func (db *DB) View(m *Memory, now int64) (view machine.View, err error) {
+	if view.Arrivals, err = db.Arrivals(m); err != nil {
 		return view, err
 	}
-	kinds, err := db.waitingKinds()
+	kinds, err := db.WaitingKinds()
 	if err != nil {
 		return view, err
 	}
@@ -39,7 +39,7 @@ func (db *database) view(m *memory, now int64) (view machine.View, err error) {
 	if nextDue.Valid {
 		view.NextDue = nextDue.Int64 - now
 	}
-	byState, err := db.countByState()
+	byState, err := db.CountByState()
 	view.Kept = byState[policy.Sent] > 0
 	if err == nil && !m.UploadDue(now, view) {
 		view.Standing, err = db.standing(byState)
@@ -47,8 +47,8 @@ func (db *database) view(m *memory, now int64) (view machine.View, err error) {
 	return view, err
 }
 
-// waitingKinds lists the kinds that have waiting rows, by name.
-func (db *database) waitingKinds() (kinds []string, err error) {
+// WaitingKinds lists the kinds that have waiting rows, by name.
+func (db *DB) WaitingKinds() (kinds []string, err error) {
 	for kind := ""; ; kinds = append(kinds, kind) {
 		more, err := db.First(`SELECT kind FROM queued_events INDEXED BY waiting WHERE `+isWaiting+` AND kind > ? ORDER BY kind`, []any{kind}, &kind)
 		if err != nil || !more {
@@ -57,14 +57,15 @@ func (db *database) waitingKinds() (kinds []string, err error) {
 	}
 }
 
-func (db *database) arrivals(m *memory) ([]machine.Row, error) {
+// Arrivals reads [machine.View.Arrivals].
+func (db *DB) Arrivals(m *Memory) ([]machine.Row, error) {
 	// Bodies are stored without whitespace. A payload that holds this text only makes its event go sooner.
 	const finishes = `instr(body, CAST('"type":"RunFinished"' AS BLOB)) > 0`
 	return db.waitingRows(finishes, `INDEXED BY unsent WHERE state <> 'sent' AND `+isWaiting+` AND key > ? ORDER BY key LIMIT ?`,
 		m.Admitted, m.Rules.BatchRows)
 }
 
-func (db *database) laneView(m *memory, lane string, now int64) (view machine.LaneView, err error) {
+func (db *DB) laneView(m *Memory, lane string, now int64) (view machine.LaneView, err error) {
 	view.Kind = lane
 	const due = `INDEXED BY waiting WHERE ` + isWaiting + ` AND kind = :kind AND key <= :admitted AND ` + isDue
 	args := []any{sql.Named("kind", lane), sql.Named("admitted", m.Admitted), sql.Named("now", now)}
@@ -81,7 +82,7 @@ func (db *database) laneView(m *memory, lane string, now int64) (view machine.La
 }
 
 // waitingRows reads rows without their bodies. finishes is the SQL for Row.Finishes.
-func (db *database) waitingRows(finishes, selection string, args ...any) (rows []machine.Row, err error) {
+func (db *DB) waitingRows(finishes, selection string, args ...any) (rows []machine.Row, err error) {
 	var r machine.Row
 	err = db.Each(`SELECT key, kind, id, run_id, coalesce(seq, 0), octet_length(body), queued_at, attempts, halvings, `+finishes+` FROM queued_events `+selection,
 		args, []any{&r.Key, &r.Kind, &r.ID, &r.RunID, &r.Seq, &r.Bytes, &r.QueuedAt, &r.Attempts, &r.Halvings, &r.Finishes},
@@ -92,7 +93,13 @@ func (db *database) waitingRows(finishes, selection string, args ...any) (rows [
 	return rows, err
 }
 
-func (db *database) newestKey() (key int64, err error) {
+// NewestKey returns the highest key of any row, or 0.
+func (db *DB) NewestKey() (key int64, err error) {
 	_, err = db.First(`SELECT coalesce(max(key), 0) FROM queued_events`, nil, &key)
 	return key, err
+}
+
+// MakeAllDue ends the wait of every row that is set aside.
+func (db *DB) MakeAllDue() error {
+	return db.move(`due_at = ?1`, `INDEXED BY set_aside WHERE `+isWaiting+` AND due_at IS NOT NULL AND due_at > ?1`, db.now().UnixMilli())
 }

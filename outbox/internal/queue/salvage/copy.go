@@ -1,4 +1,3 @@
-// Package salvage copies all that can be read of a damaged outbox into a new file.
 package salvage
 
 import (
@@ -10,20 +9,20 @@ import (
 	"strings"
 
 	"github.com/counterfoil/counterfoil/outbox/internal/queue"
-	"github.com/counterfoil/counterfoil/outbox/internal/sqlitefile"
+	"github.com/counterfoil/counterfoil/outbox/internal/queue/sqlitefile"
 )
 
-// RowsTable holds the queued rows.
-const RowsTable = "queued_events"
+// rowsTable holds the queued rows.
+const rowsTable = "queued_events"
 
 // version1RowColumns is how many values a row has that was last written in version 1 of the file.
 const version1RowColumns = 20
 
-// Copier fills a new file with all that can be read of a damaged one. It takes
+// copier fills a new file with all that can be read of a damaged one. It takes
 // the tables from the damaged file, so those that a later release added are kept.
-type Copier struct {
+type copier struct {
 	from    *sqlitefile.File
-	To      *queue.File    // The sound file.
+	to      *queue.File    // The sound file.
 	format  queue.Format   // Of both. Opening the sound file upgrades it.
 	objects []schemaObject // As the damaged file lists them.
 	fresh   []schemaObject // Those of a new outbox, which stand in for lost definitions.
@@ -32,39 +31,33 @@ type Copier struct {
 	err     error          // The first failure to write. Nothing is written after it.
 }
 
-// Rebuild makes a sound outbox at path, which must be an empty file, and reports
-// whether its owner is lost. It calls assess once the rows are copied, while the
-// counts are still those of the damaged file.
-func Rebuild(ctx context.Context, damaged *os.File, path string, assess func(*Copier) error) (ownerLost bool, err error) {
+// rebuild makes a sound outbox at path, which must be an empty file, and notes in result what it kept and lost.
+func rebuild(ctx context.Context, damaged *os.File, path string, result *Result) (err error) {
 	info, err := damaged.Stat()
 	if err != nil {
-		return false, err
+		return err
 	}
-	c := Copier{from: sqlitefile.Open(damaged, info.Size())}
+	c := copier{from: sqlitefile.Open(damaged, info.Size())}
 	c.objects = readSchema(c.from)
 	if c.format, err = c.findFormat(); err != nil {
-		return false, err
+		return err
 	}
-	if c.To, err = queue.Connect(path, "journal_mode(OFF)", "synchronous(FULL)", "fullfsync(1)", "temp_store(MEMORY)"); err != nil {
-		return false, err
+	if c.to, err = queue.Connect(path, "journal_mode(OFF)", "synchronous(FULL)", "fullfsync(1)", "temp_store(MEMORY)"); err != nil {
+		return err
 	}
 	freshPath := path + "-fresh"
 	defer os.Remove(freshPath)
-	defer func() { err = errors.Join(err, c.from.Err(), c.To.Close()) }()
-	if err := attachNewOutbox(c.To, freshPath, c.format.Version); err != nil {
-		return false, err
-	}
-	err = c.To.Transact(func() error {
-		ownerLost, err = c.copyAll(ctx, assess)
+	defer func() { err = errors.Join(err, c.from.Err(), c.to.Close()) }()
+	if err := attachNewOutbox(c.to, freshPath, c.format.Version); err != nil {
 		return err
-	})
-	return ownerLost, err
+	}
+	return c.to.Transact(func() error { return c.copyAll(ctx, result) })
 }
 
-func (c *Copier) copyAll(ctx context.Context, assess func(*Copier) error) (ownerLost bool, err error) {
-	recognized := c.from.HasHeader || c.rootOf(RowsTable) != 0
-	if c.fresh, err = freshObjects(c.To); err != nil {
-		return false, err
+func (c *copier) copyAll(ctx context.Context, result *Result) (err error) {
+	recognized := c.from.HasHeader || c.rootOf(rowsTable) != 0
+	if c.fresh, err = freshObjects(c.to); err != nil {
+		return err
 	}
 	for _, o := range c.fresh {
 		c.objects = addMissing(c.objects, o)
@@ -73,29 +66,29 @@ func (c *Copier) copyAll(ctx context.Context, assess func(*Copier) error) (owner
 	c.create("table", "index")
 	c.copyTables(ctx)
 	if c.err != nil {
-		return false, c.err
+		return c.err
 	}
-	if err := assess(c); err != nil {
-		return false, err
+	if err := result.assess(c); err != nil { // While the counts are still those of the damaged file.
+		return err
 	}
-	if kept, err := c.To.First(`SELECT 1 FROM main.queued_events`, nil, new(int)); err != nil {
-		return false, err
+	if kept, err := c.to.First(`SELECT 1 FROM main.queued_events`, nil, new(int)); err != nil {
+		return err
 	} else if !recognized && !kept {
-		return false, errors.New("nothing in it can be read as an outbox, so it was left as it is")
+		return errors.New("nothing in it can be read as an outbox, so it was left as it is")
 	}
 	c.restoreInvariants()
-	if slices.Contains(c.DamagedTables(), "file") && c.err == nil {
-		ownerLost, c.err = c.To.First(`SELECT 1 FROM main.file WHERE owner = ''`, nil, new(int))
+	if slices.Contains(c.damagedTables(), "file") && c.err == nil {
+		result.OwnerLost, c.err = c.to.First(`SELECT 1 FROM main.file WHERE owner = ''`, nil, new(int))
 	}
 	c.create("view", "trigger")
 	c.exec(fmt.Sprintf(`PRAGMA main.application_id = %d`, queue.ApplicationID))
 	c.exec(fmt.Sprintf(`PRAGMA main.user_version = %d`, c.format.UserVersion()))
-	return ownerLost, c.err
+	return c.err
 }
 
 // findFormat reads the damaged file's format from its header or, if that is
 // lost, from what else is left of it.
-func (c *Copier) findFormat() (queue.Format, error) {
+func (c *copier) findFormat() (queue.Format, error) {
 	if c.from.HasHeader {
 		found, err := queue.ParseFormat(c.from.ApplicationID, c.from.UserVersion)
 		found.IsImport = found.IsImport || c.rootOf(queue.ImportTable) != 0
@@ -113,15 +106,15 @@ func (c *Copier) findFormat() (queue.Format, error) {
 	return found, nil
 }
 
-func (c *Copier) exec(query string, args ...any) {
+func (c *copier) exec(query string, args ...any) {
 	if c.err == nil {
-		c.err = c.To.Exec(query, args...)
+		c.err = c.to.Exec(query, args...)
 	}
 }
 
 // create makes the objects of some kinds, in that order. A garbled definition
 // gives way to that of a new outbox.
-func (c *Copier) create(kinds ...string) {
+func (c *copier) create(kinds ...string) {
 	for _, kind := range kinds {
 		for _, o := range c.objects {
 			if o.kind != kind || o.isSQLites() {
@@ -130,7 +123,7 @@ func (c *Copier) create(kinds ...string) {
 			made := false
 			for _, definition := range append([]schemaObject{o}, c.fresh...) {
 				if c.err == nil && !made && definition.name == o.name {
-					made, c.err = define(c.To, definition)
+					made, c.err = define(c.to, definition)
 				}
 			}
 		}
@@ -138,7 +131,7 @@ func (c *Copier) create(kinds ...string) {
 }
 
 // rootOf returns an object's first page in the damaged file, or 0.
-func (c *Copier) rootOf(name string) int {
+func (c *copier) rootOf(name string) int {
 	for _, o := range c.objects {
 		if o.name == name {
 			return o.root
@@ -147,26 +140,26 @@ func (c *Copier) rootOf(name string) int {
 	return 0
 }
 
-// WalkIndex visits what is left of an index of the damaged file.
-func (c *Copier) WalkIndex(name string, visit func(sqlitefile.Record)) {
+// walkIndex visits what is left of an index of the damaged file.
+func (c *copier) walkIndex(name string, visit func(sqlitefile.Record)) {
 	c.from.Walk(sqlitefile.Tree{Root: c.rootOf(name)}, visit)
 }
 
-// DamagedTables names the tables that were not wholly readable.
-func (c *Copier) DamagedTables() (names []string) {
+// damagedTables names the tables that were not wholly readable.
+func (c *copier) damagedTables() (names []string) {
 	for _, table := range c.damaged {
 		names = append(names, table.name)
 	}
 	return names
 }
 
-func (c *Copier) copyTables(ctx context.Context) {
+func (c *copier) copyTables(ctx context.Context) {
 	for _, o := range c.objects {
 		if c.err != nil || o.kind != "table" || o.isSQLites() {
 			continue
 		}
 		var table tableLayout
-		if table, c.err = layoutOf(c.To, o); c.err == nil && !c.copyTable(ctx, table) {
+		if table, c.err = layoutOf(c.to, o); c.err == nil && !c.copyTable(ctx, table) {
 			c.damaged = append(c.damaged, table)
 		}
 	}
@@ -174,8 +167,8 @@ func (c *Copier) copyTables(ctx context.Context) {
 		return
 	}
 	// These indexes' entries look like rows of small tables, so their pages are read first.
-	c.WalkIndex("by_code", func(sqlitefile.Record) {})
-	c.WalkIndex("by_owner", func(entry sqlitefile.Record) {
+	c.walkIndex("by_code", func(sqlitefile.Record) {})
+	c.walkIndex("by_owner", func(entry sqlitefile.Record) {
 		var owner string
 		if entry.Scan(&owner, new(int64)) && queue.IsOwner(owner) {
 			c.owner = owner
@@ -184,7 +177,7 @@ func (c *Copier) copyTables(ctx context.Context) {
 	// A record below a lost page is kept if just one damaged table can hold it.
 	for record := range c.from.Orphans() {
 		homes := slices.DeleteFunc(slices.Clone(c.damaged), func(table tableLayout) bool {
-			whole := len(record.Values) == len(table.columns) || table.name == RowsTable && len(record.Values) == version1RowColumns
+			whole := len(record.Values) == len(table.columns) || table.name == rowsTable && len(record.Values) == version1RowColumns
 			return !whole || !table.accepts(record)
 		})
 		if len(homes) == 1 {
@@ -194,7 +187,7 @@ func (c *Copier) copyTables(ctx context.Context) {
 }
 
 // copyTable reports whether the whole table was readable.
-func (c *Copier) copyTable(ctx context.Context, table tableLayout) bool {
+func (c *copier) copyTable(ctx context.Context, table tableLayout) bool {
 	allAccepted := true
 	whole := c.from.Walk(table.tree, func(record sqlitefile.Record) {
 		if table.accepts(record) {
@@ -206,7 +199,7 @@ func (c *Copier) copyTable(ctx context.Context, table tableLayout) bool {
 	return whole && allAccepted
 }
 
-func (c *Copier) insert(ctx context.Context, table tableLayout, record sqlitefile.Record) {
+func (c *copier) insert(ctx context.Context, table tableLayout, record sqlitefile.Record) {
 	if c.err == nil {
 		c.err = ctx.Err()
 	}
@@ -216,8 +209,8 @@ func (c *Copier) insert(ctx context.Context, table tableLayout, record sqlitefil
 
 // restoreInvariants mends what the rest of the package takes for granted, and
 // lost rows have made untrue.
-func (c *Copier) restoreInvariants() {
-	c.exec(`DELETE FROM main.file WHERE owner = ?`, RowsTable) // SQLite's count of keys has the same shape.
+func (c *copier) restoreInvariants() {
+	c.exec(`DELETE FROM main.file WHERE owner = ?`, rowsTable) // SQLite's count of keys has the same shape.
 	for _, table := range c.damaged {
 		if c.err == nil {
 			c.err = c.refill(table.name)
@@ -232,29 +225,29 @@ func (c *Copier) restoreInvariants() {
 }
 
 // refill gives an empty table the rows that it has in a new outbox, if any.
-func (c *Copier) refill(table string) error {
+func (c *copier) refill(table string) error {
 	name := quoteName(table)
 	if !slices.ContainsFunc(c.fresh, func(o schemaObject) bool { return o.name == table }) {
 		return nil
 	}
-	hasRows, err := c.To.First(`SELECT 1 FROM fresh.`+name, nil, new(int))
+	hasRows, err := c.to.First(`SELECT 1 FROM fresh.`+name, nil, new(int))
 	if err != nil || !hasRows {
 		return err
 	}
-	return c.To.Exec(`INSERT INTO main.` + name + ` SELECT * FROM fresh.` + name + ` WHERE NOT EXISTS (SELECT 1 FROM main.` + name + `)`)
+	return c.to.Exec(`INSERT INTO main.` + name + ` SELECT * FROM fresh.` + name + ` WHERE NOT EXISTS (SELECT 1 FROM main.` + name + `)`)
 }
 
-// KeepKeysUnused makes new rows get keys above any that the damaged file gave
+// keepKeysUnused makes new rows get keys above any that the damaged file gave
 // out, so that what refers to a lost or pruned row never refers to a new one.
-func (c *Copier) KeepKeysUnused(highest int64) error {
+func (c *copier) keepKeysUnused(highest int64) error {
 	c.from.Walk(sqlitefile.Tree{Root: c.rootOf("sqlite_sequence"), ByRowID: true}, func(r sqlitefile.Record) {
 		var table string
 		var last int64
-		if r.Scan(&table, &last) && table == RowsTable {
+		if r.Scan(&table, &last) && table == rowsTable {
 			highest = max(highest, last)
 		}
 	})
-	c.exec(`DELETE FROM main.sqlite_sequence WHERE name = ?`, RowsTable)
-	c.exec(`INSERT INTO main.sqlite_sequence SELECT ?, max(?, coalesce(max(key), 0)) FROM main.queued_events`, RowsTable, highest)
+	c.exec(`DELETE FROM main.sqlite_sequence WHERE name = ?`, rowsTable)
+	c.exec(`INSERT INTO main.sqlite_sequence SELECT ?, max(?, coalesce(max(key), 0)) FROM main.queued_events`, rowsTable, highest)
 	return c.err
 }

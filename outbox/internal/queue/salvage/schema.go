@@ -10,7 +10,7 @@ import (
 	sqlitelib "modernc.org/sqlite/lib"
 
 	"github.com/counterfoil/counterfoil/outbox/internal/queue"
-	"github.com/counterfoil/counterfoil/outbox/internal/sqlitefile"
+	"github.com/counterfoil/counterfoil/outbox/internal/queue/sqlitefile"
 )
 
 // schemaObject is a table, index, trigger or view, as sqlite_schema lists it.

@@ -1,4 +1,4 @@
-package outbox
+package upload
 
 import (
 	"context"
@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/counterfoil/counterfoil/outbox/internal/machine"
+	"github.com/counterfoil/counterfoil/outbox/internal/queue"
 )
 
 const (
@@ -19,24 +20,24 @@ const (
 )
 
 // begin tells the machine what has happened since the last pass: new rows and new settings.
-func (p *pass) begin(ctx context.Context) error {
+func (p *Pass) begin(ctx context.Context) error {
 	token, err := p.newToken(ctx)
 	if err != nil {
 		return err
 	}
-	return p.box.adjust(ctx, p.rules, func(db *database, m *memory) error {
-		newest, err := db.newestKey()
+	return p.Queue.Adjust(ctx, p.Rules, func(db *queue.DB, m *queue.Memory) error {
+		newest, err := db.NewestKey()
 		if err != nil {
 			return err
 		}
-		if m.Hold != nil && m.Address != "" && m.Address != hashSetting(p.client.Base) {
+		if m.Hold != nil && m.Address != "" && m.Address != hashSetting(p.Client.Base) {
 			m.Address = ""
 			m.Force(newest)
-		} else if m.awaitsToken() && token != "" && m.Token != hashSetting(token) {
+		} else if awaitsToken(m) && token != "" && m.Token != hashSetting(token) {
 			m.TokenWakes++
 			m.Wake(newest)
 		}
-		arrivals, err := db.arrivals(m)
+		arrivals, err := db.Arrivals(m)
 		if err != nil {
 			return err
 		}
@@ -46,41 +47,32 @@ func (p *pass) begin(ctx context.Context) error {
 }
 
 // wake makes every row due, and hands the newest key to [machine.Machine.Wake] or Force.
-func (p *pass) wake(ctx context.Context, how func(m *machine.Machine, newest int64)) error {
-	return p.box.write(ctx, func(db *database) error {
-		err := db.Move(`due_at = ?1`, `INDEXED BY set_aside WHERE `+isWaiting+` AND due_at IS NOT NULL AND due_at > ?1`, p.now())
-		if err != nil {
+func (p *Pass) wake(ctx context.Context, how func(m *machine.Machine, newest int64)) error {
+	return p.Queue.Write(ctx, func(db *queue.DB) error {
+		if err := db.MakeAllDue(); err != nil {
 			return err
 		}
-		return db.wake(p.rules, how)
-	})
-}
-
-func (db *database) wake(rules machine.Rules, how func(m *machine.Machine, newest int64)) error {
-	return db.remember(rules, func(m *memory) error {
-		newest, err := db.newestKey()
-		how(&m.Machine, newest)
-		return err
+		return db.Wake(p.Rules, how)
 	})
 }
 
 // awaitsToken reports whether a new token would end the hold's wait.
-func (m *memory) awaitsToken() bool {
+func awaitsToken(m *queue.Memory) bool {
 	return m.Hold != nil && m.Hold.Refused && !m.Hold.Woken && m.TokenWakes < maxTokenWakes
 }
 
 // newToken returns today's token if it is time to look at it, and otherwise "".
 // If that is the one that got a 401, the source is told again: it may have been
 // unable to refresh then, and nothing else would tell it to.
-func (p *pass) newToken(ctx context.Context) (string, error) {
-	m, err := p.box.recall(ctx, p.rules)
-	if err != nil || !m.awaitsToken() || p.tokenCheck.left(p.box.now()) > 0 {
+func (p *Pass) newToken(ctx context.Context) (string, error) {
+	m, err := p.recall(ctx)
+	if err != nil || !awaitsToken(m) || p.tokenCheck.left(p.Queue.Now()) > 0 {
 		return "", err
 	}
-	p.tokenCheck = newTimer(p.box.now(), tokenCheckEvery)
-	token, err := p.client.Token(ctx, "")
+	p.tokenCheck = newTimer(p.Queue.Now(), tokenCheckEvery)
+	token, err := p.Client.Token(ctx, "")
 	if err == nil && m.Hold.Status == http.StatusUnauthorized && hashSetting(token) == m.Token {
-		token, err = p.client.Token(ctx, token)
+		token, err = p.Client.Token(ctx, token)
 	}
 	if err != nil {
 		return "", ctx.Err() // With no token to compare, the rows stay visibly stuck.
@@ -92,4 +84,18 @@ func (p *pass) newToken(ctx context.Context) (string, error) {
 func hashSetting(setting string) string {
 	sum := sha256.Sum256([]byte(setting))
 	return hex.EncodeToString(sum[:8])
+}
+
+// timer is a wait by a clock that may jump.
+type timer struct{ from, until time.Time }
+
+func newTimer(now time.Time, wait time.Duration) timer { return timer{now, now.Add(wait)} }
+
+// left is zero once the clock has gone back past the start: waiting for it to
+// catch up could take years.
+func (t timer) left(now time.Time) time.Duration {
+	if now.Before(t.from) {
+		return 0
+	}
+	return max(0, t.until.Sub(now))
 }

@@ -1,4 +1,4 @@
-package outbox
+package salvage
 
 import (
 	"errors"
@@ -7,22 +7,21 @@ import (
 
 	"github.com/counterfoil/counterfoil/outbox/internal/entry"
 	"github.com/counterfoil/counterfoil/outbox/internal/queue"
-	"github.com/counterfoil/counterfoil/outbox/internal/salvage"
-	"github.com/counterfoil/counterfoil/outbox/internal/sqlitefile"
+	"github.com/counterfoil/counterfoil/outbox/internal/queue/sqlitefile"
 	"github.com/counterfoil/counterfoil/outbox/policy"
 )
 
 // assess compares the copied rows with what the damaged file's counts and
 // indexes say that it held.
-func (s *Salvaged) assess(c *salvage.Copier) error {
-	s.DamagedTables = c.DamagedTables()
+func (s *Result) assess(c *copier) error {
+	s.DamagedTables = c.damagedTables()
 	var counted int
-	_, err := c.To.First(`SELECT (SELECT count(*) FROM main.queued_events), (SELECT coalesce(sum(n), 0) FROM main.counts)`, nil, &s.Kept, &counted)
+	_, err := c.to.First(`SELECT (SELECT count(*) FROM main.queued_events), (SELECT coalesce(sum(n), 0) FROM main.counts)`, nil, &s.Kept, &counted)
 	if err != nil {
 		return err
 	}
 	lost := map[int64]LostRow{}
-	if slices.Contains(s.DamagedTables, salvage.RowsTable) {
+	if slices.Contains(s.DamagedTables, rowsTable) {
 		if err := nameLostRows(c, lost); err != nil {
 			return err
 		}
@@ -32,46 +31,46 @@ func (s *Salvaged) assess(c *salvage.Copier) error {
 	for _, key := range keys {
 		s.LostRows = append(s.LostRows, lost[key])
 	}
-	keysErr := c.KeepKeysUnused(slices.Max(append(keys, 0)))
-	s.Garbled, err = countGarbled(c.To)
+	keysErr := c.keepKeysUnused(slices.Max(append(keys, 0)))
+	s.Garbled, err = countGarbled(c.to)
 	return errors.Join(keysErr, err)
 }
 
 // nameLostRows finds, by key, the rows that the index of ids has and the copy lacks.
-func nameLostRows(c *salvage.Copier, lost map[int64]LostRow) (err error) {
-	c.WalkIndex("by_id", func(record sqlitefile.Record) {
+func nameLostRows(c *copier, lost map[int64]LostRow) (err error) {
+	c.walkIndex("by_id", func(record sqlitefile.Record) {
 		var row LostRow
 		var key int64
-		if err != nil || !record.Scan(&row.ID, (*string)(&row.Kind), &row.RunID, &key) || row.Kind.Check() != nil {
+		if err != nil || !record.Scan(&row.ID, &row.Kind, &row.RunID, &key) || entry.CheckKind(row.Kind) != nil {
 			return
 		}
 		var kept bool
-		kept, err = c.To.First(`SELECT 1 FROM main.queued_events WHERE key = ? OR folded_id = ? AND kind = ? AND run_id = ?`,
+		kept, err = c.to.First(`SELECT 1 FROM main.queued_events WHERE key = ? OR folded_id = ? AND kind = ? AND run_id = ?`,
 			[]any{key, row.ID, row.Kind, row.RunID}, new(int))
 		if !kept {
 			lost[key] = row
 		}
 	})
 	// Two more indexes list the sent rows, and all the others with their states.
-	setState := func(key int64, state State) {
+	setState := func(key int64, state policy.State) {
 		if row, isLost := lost[key]; isLost {
 			row.State = state
 			lost[key] = row
 		}
 	}
-	c.WalkIndex("by_sent_at", func(record sqlitefile.Record) {
+	c.walkIndex("by_sent_at", func(record sqlitefile.Record) {
 		if len(record.Values) == 0 {
 			return
 		}
 		if key, ok := record.Values[len(record.Values)-1].(int64); ok {
-			setState(key, Sent)
+			setState(key, policy.Sent)
 		}
 	})
-	c.WalkIndex("unsent", func(record sqlitefile.Record) {
+	c.walkIndex("unsent", func(record sqlitefile.Record) {
 		var key int64
 		var state string
 		if record.Scan(&key, &state, new(int64)) {
-			setState(key, shownAs[policy.State(state)])
+			setState(key, policy.State(state))
 		}
 	})
 	return err
