@@ -47,3 +47,13 @@ func TestARowsOwnValueIsReadOnceForAllItsItems(t *testing.T) {
 		}
 	}
 }
+
+func TestABranchIsGroupedByItsVeryText(t *testing.T) {
+	const branch = `a "b" \n \u0041 <é>\`
+	d, err := meter.Parse(rawjson.Value(`{"source":"form","aggregate":"count","by":["branch"]}`))
+	counts := tally.Tally{}
+	meter.New(11, "m", d, nil).Count(meter.Record{JSON: rawjson.Value(`{}`), Branch: branch}, counts)
+	if group, _, _ := counts.Sorted()[0].Key.Split(); err != nil || group != tally.Text(branch) {
+		t.Errorf("the group is %q (%v)", group, err)
+	}
+}

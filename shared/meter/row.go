@@ -2,7 +2,6 @@ package meter
 
 import (
 	"encoding/binary"
-	"encoding/json"
 	"fmt"
 	"strconv"
 	"strings"
@@ -98,10 +97,10 @@ func (r Record) millis(Clock) (int64, bool) { return r.Occurred, true }
 func (r Record) order() (string, int)       { return r.LocalID, 0 }
 func (r Record) lacksPayload() bool         { return false }
 
-func quoted(text string) rawjson.Value {
-	out, _ := json.Marshal(text) //nolint:errchkjson // A string always encodes.
-	return out
-}
+var stringEscaper = strings.NewReplacer(`\`, `\\`, `"`, `\"`)
+
+// quoted returns a value whose Unquoted is text. It runs for every event and meter, where json.Marshal is too slow.
+func quoted(text string) rawjson.Value { return rawjson.Value(`"` + stringEscaper.Replace(text) + `"`) }
 
 // maxOrderBytes is how much of an id sorts rows of one instant. It keeps a key within its limit.
 const maxOrderBytes = 136

@@ -3,6 +3,7 @@ package amount
 
 import (
 	"encoding/json"
+	"math"
 	"math/big"
 	"strings"
 )
@@ -22,7 +23,13 @@ func (a Amount) value() *big.Int {
 	return a.scaled
 }
 
-func powerOfTen(n int) *big.Int { return new(big.Int).Exp(big.NewInt(10), big.NewInt(int64(n)), nil) }
+func powerOfTen(n int) *big.Int {
+	const mostInAWord = 18
+	if n <= mostInAWord {
+		return big.NewInt(int64(math.Pow10(n))) // A float holds these exactly.
+	}
+	return new(big.Int).Exp(big.NewInt(10), big.NewInt(int64(n)), nil)
+}
 
 var one = powerOfTen(Places)
 

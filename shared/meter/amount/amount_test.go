@@ -34,7 +34,7 @@ func TestEverySpellingIsReadAndRoundedHalfToEven(t *testing.T) {
 }
 
 func TestWhatIsTooLargeOrNoNumberIsRefused(t *testing.T) {
-	for _, text := range []string{`1e15`, `"-1000000000000000"`, `0.1e16`, `1e999999999999999999999`, ``, `""`, `"1,5"`, `"e5"`, `null`, `[1]`} {
+	for _, text := range []string{`1e15`, `"-1000000000000000"`, `0.1e16`, `1e999999999999999999999`, ``, `""`, `"1,5"`, `"e5"`, `"1."`, `"1e"`, `"-+1"`, `"1e+-2"`, `"1.2.3"`, `null`, `[1]`} {
 		if a, ok := amount.ParseMoney(rawjson.Value(text)); ok {
 			t.Errorf("%s was read as %v", text, a)
 		}

@@ -1,8 +1,8 @@
 package amount
 
 import (
+	"cmp"
 	"math/big"
-	"regexp"
 	"strconv"
 	"strings"
 
@@ -16,10 +16,7 @@ const (
 	maxMoneyWholeDigits = 15
 )
 
-var (
-	number = regexp.MustCompile(`^([+-]?)(\d*)(?:\.(\d+))?(?:[eE]([+-]?\d+))?$`)
-	limit  = powerOfTen(maxWholeDigits + Places)
-)
+var limit = powerOfTen(maxWholeDigits + Places)
 
 // Parse reads a JSON number, or a JSON string that holds one, and rounds it half
 // to even. It returns false for any other value, and for a size of 10^24 or more.
@@ -41,20 +38,12 @@ func parse(v rawjson.Value, decimals, maxWhole int) (Amount, bool) {
 	if v.IsString() {
 		text = string(v.Unquoted())
 	}
-	if n, err := strconv.ParseInt(text, 10, 32); err == nil { // Most values end here.
-		return Whole(n), true
+	number, ok := split(text)
+	digits := strings.TrimLeft(number.digits, "0")
+	if !ok || digits == "" {
+		return Amount{}, ok
 	}
-	match := number.FindStringSubmatch(text)
-	if match == nil || match[2]+match[3] == "" {
-		return Amount{}, false
-	}
-	sign, whole, fraction := match[1], match[2], match[3]
-	digits := strings.TrimLeft(whole+fraction, "0")
-	if digits == "" {
-		return Amount{}, true
-	}
-	exponent, _ := strconv.ParseInt(match[4], 10, 30) // No exponent gives 0, and a huge one the nearest that fits.
-	wholeDigits := len(digits) - len(fraction) + int(exponent)
+	wholeDigits := len(digits) + number.exponent
 	if wholeDigits > maxWhole {
 		return Amount{}, false
 	}
@@ -62,15 +51,49 @@ func parse(v rawjson.Value, decimals, maxWhole int) (Amount, bool) {
 	if keep < 0 {
 		return Amount{}, true
 	}
-	digits += strings.Repeat("0", max(0, keep-len(digits)))
-	n, _ := new(big.Int).SetString("0"+digits[:keep], 10)
+	keep = min(keep, len(digits))
+	n, _ := new(big.Int).SetString(cmp.Or(digits[:keep], "0"), 10)
 	// As text, "5" is exactly a half, and any greater fraction sorts after it.
 	dropped := strings.TrimRight(digits[keep:], "0")
 	if dropped > "5" || dropped == "5" && n.Bit(0) == 1 {
 		n.Add(n, big.NewInt(1))
 	}
-	if sign == "-" {
+	if number.negative {
 		n.Neg(n)
 	}
-	return Amount{n.Mul(n, powerOfTen(Places-decimals))}, true
+	return Amount{n.Mul(n, powerOfTen(Places+wholeDigits-keep))}, true
+}
+
+// decimal is digits × 10^exponent.
+type decimal struct {
+	negative bool
+	digits   string
+	exponent int
+}
+
+// split reads a number as JSON spells it, and also with a plus sign, leading zeros or no whole part.
+func split(text string) (number decimal, ok bool) {
+	if i := strings.IndexAny(text, "eE"); i >= 0 {
+		power := text[i+1:]
+		if _, size := cutSign(power); !isDigits(size) {
+			return number, false
+		}
+		exponent, _ := strconv.ParseInt(power, 10, 30) // A huge one gives the nearest that fits.
+		text, number.exponent = text[:i], int(exponent)
+	}
+	number.negative, text = cutSign(text)
+	whole, fraction, hasPoint := strings.Cut(text, ".")
+	number.digits, number.exponent = whole+fraction, number.exponent-len(fraction)
+	return number, isDigits(number.digits) && hasPoint == (fraction != "")
+}
+
+func cutSign(text string) (negative bool, rest string) {
+	if rest, negative = strings.CutPrefix(text, "-"); !negative {
+		rest = strings.TrimPrefix(text, "+")
+	}
+	return negative, rest
+}
+
+func isDigits(text string) bool {
+	return text != "" && !strings.ContainsFunc(text, func(r rune) bool { return r < '0' || r > '9' })
 }
