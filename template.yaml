@@ -799,7 +799,7 @@ Resources:
                 Action: [logs:CreateLogStream, logs:PutLogEvents]
                 Resource: [!GetAtt WebhooksLogs.Arn]
 
-  # ---- Alarms. docs/operations.md says what to do about each.
+  # ---- Alarms. docs/deployment.md says what to do about each.
 
   AlarmTopic:
     Type: AWS::SNS::Topic

@@ -1,7 +1,25 @@
 // Command compare puts Segment's and PostHog's JVM libraries and the Kotlin
 // outbox through the same faults on real loopback sockets, in real time, and
-// counts the events that each loses. docs/comparison.md has the method and the
-// result. Run it with "make compare", which builds the app in jvm/ first.
+// counts the events that each loses. docs/comparison.md has the result. Run it
+// with "make compare", which builds the app in jvm/ first and takes about 15 minutes.
+//
+// The fault is there from the start and covers all the writing, so the figures
+// tend to be all or nothing. An event is lost if it never reached the server; a
+// second copy is not counted. The faults are:
+//
+//   - Captive portal: 200 with a login page. Under TLS, a portal that the device
+//     does not trust would look like an outage.
+//   - 401: the same JSON error for every client.
+//   - Outage: the connection is closed with no reply.
+//   - Replies lost: the same, after the server has stored the batch.
+//   - App killed: SIGKILL as event 730 is taken. A new process writes the rest.
+//
+// The app halts if an SDK asks for any host but the mock. The outbox talks to the
+// real service in memory, with a token source that refreshes when refused. With a
+// token that never changes, rows that got a 401 stay stuck and visible.
+//
+// The time of an append is the mean of 5,000 after a warm-up. The size of the jars
+// leaves out the SQLite driver, since Android has its own.
 package main
 
 import (

@@ -3,8 +3,22 @@ info:
   title: Counterfoil
   version: "1"
   description: |
-    Stores run events and till records exactly once, however often and in whatever order they are sent.
-    api.md explains the rules. Later versions may add fields to any reply.
+    Stores run events and records exactly once, however often and in whatever order they are sent.
+    api.md explains the rules, and tokens.md which role may do what. Later versions may add fields to any reply.
+
+    In a request, `null` means absent, `1.0` is a whole number, and the content type is ignored.
+    A body may be gzipped, whatever its Content-Encoding says. Times in replies are in UTC, with three decimals.
+
+    A query parameter is a 400 if the route does not take it, if it is given two different values, or if
+    `from` is after `to`. An empty value, and a name that begins with `_`, are ignored. A time in a query is a
+    UTC date, a DeviceTime, or `0` for the beginning. Numbers from 1,000 to under 10^11, which are probably
+    seconds or a date such as 20260301, are refused, and so is 20260301093000.
+
+    For a web origin that the deployment allows, every /v1 path answers a preflight with 204 and no token, which
+    a browser may keep for two hours. Replies expose Counterfoil-Owner, Retry-After and X-Request-Id. Cookies are
+    never allowed. An origin is a scheme, a host in ASCII and perhaps a port, such as capacitor://localhost.
+
+    On AWS the gateway decodes a path before the service sees it, and drops what follows a %3F.
   license: {name: Apache-2.0}
 security:
   - token: []
@@ -127,6 +141,7 @@ paths:
     post:
       operationId: pushSales
       summary: Upload receipts
+      description: A bare sale has no marks. A field of that name is the till's own.
       tags: [Tills]
       parameters: *upload
       requestBody:
@@ -231,6 +246,7 @@ paths:
     get:
       operationId: showRun
       summary: Read a run's summary
+      description: A 404 until the run is derived.
       tags: [Reads]
       responses:
         "200":
@@ -251,6 +267,7 @@ paths:
     get:
       operationId: listEvents
       summary: List a run's events in seq order
+      description: An event is listed as soon as it is acknowledged, archived or not.
       tags: [Reads]
       parameters:
         - $ref: "#/components/parameters/runId"
@@ -622,7 +639,12 @@ paths:
     get:
       operationId: listRecords
       summary: List a branch's records of one kind
-      description: In order of arrival, with from or to in order of occurred_at, or with local_id or prefix in order of id.
+      description: |
+        In order of arrival, with from or to in order of occurred_at, or with local_id or prefix in order of id.
+
+        To poll, keep no cursor, since a record can be listed after one that arrived later. Ask with arrivals=true
+        and a `since` five minutes before the latest received_at that you have, and store by local_id. AWS sets no
+        bound on its index's lag, so once a day go two days back. A void does not move its record in the list.
       tags: [Records]
       parameters:
         - $ref: "#/components/parameters/kind"
@@ -838,6 +860,9 @@ paths:
     get:
       operationId: getTakings
       summary: Add up receipts by day, branch and currency
+      description: |
+        Receipts are counted in quarter-hours. Where a zone's offset was not a whole number of those, as in a few
+        before 1980, a receipt just after midnight can count towards the day before.
       tags: [Tills]
       parameters:
         - $ref: "#/components/parameters/account"
@@ -1059,6 +1084,7 @@ paths:
     get:
       operationId: listStuckDevices
       summary: List the stuck devices of all accounts, in order of their last reports
+      description: On AWS the list can trail a report by a moment, and name a device twice.
       tags: [Devices]
       parameters:
         - {name: state, in: query, schema: {type: string, enum: [stuck], default: stuck}}
@@ -1175,7 +1201,7 @@ paths:
     post:
       operationId: addBlock
       summary: Refuse the tokens of a sub in an account, or all of the account's
-      description: An owner's block stops device tokens, and an admin's any role's. They get 403 `blocked`.
+      description: An owner's block stops device tokens, and an admin's any role's. They get 403 `blocked`, and are not told the reason. A blocked auditor or admin is refused in every account. An admin cannot block their own sub.
       tags: [Access]
       parameters:
         - $ref: "#/components/parameters/account"
@@ -1350,7 +1376,7 @@ components:
     name: {name: name, in: path, required: true, schema: {$ref: "#/components/schemas/Name"}}
     localId: {name: local_id, in: query, description: One record., schema: {type: string}}
     prefix: {name: prefix, in: query, description: The start of a local_id., schema: {type: string}}
-    receivedBy: {name: received_by, in: query, description: The sub that sent the record., schema: {type: string}}
+    receivedBy: {name: received_by, in: query, description: The sub that sent the record. Use it with since., schema: {type: string}}
     dayStart: {name: dayStart, in: query, description: "When a day begins, in quarter-hours.", schema: {type: string, default: "00:00", example: "04:00"}}
     window: {name: window, in: query, schema: {type: string, enum: [hour, day, month, all], default: all}}
     by: {name: by, in: query, description: "Some of the meter's paths with commas between, or none. The default is all of them.", schema: {type: string}}
@@ -1361,7 +1387,7 @@ components:
     owner:
       name: Counterfoil-Owner
       in: header
-      description: The value from an earlier acknowledgment. If the token is another owner's, nothing is stored.
+      description: The outbox's owner, as protocol.md defines it. If the token is another owner's, nothing is stored.
       schema: {type: string}
 
   responses:
@@ -1518,7 +1544,10 @@ components:
     Month: {type: string, pattern: '^\d{4}-(0[1-9]|1[0-2])$', example: 2026-03}
     Time: {type: string, pattern: '^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z$', example: "2026-03-01T02:30:00.250Z"}
     DeviceTime:
-      description: RFC 3339 with any offset, or whole milliseconds since 1970.
+      description: |
+        RFC 3339 with any offset, or whole milliseconds since 1970, in the years 0000 to 9999. It is kept to the
+        millisecond. A space for the T, no seconds, +0700 and +07 are read too. A time with no offset is rejected,
+        and so is a new record's occurred_at from 10^9 to 10^10, which is probably seconds.
       oneOf: [{type: string}, {type: integer}]
     Status: {type: string, enum: [running, succeeded, failed, cancelled, finished]}
     Verdict: {type: string, enum: [dismissed, confirmed]}
@@ -1530,7 +1559,7 @@ components:
       oneOf: [{type: number}, {type: string, pattern: '^[+-]?(\d+(\.\d+)?|\.\d+)$'}]
     Ids: {type: array, uniqueItems: true, items: {type: string}}
     Missing:
-      description: Inclusive ranges of seq.
+      description: Inclusive ranges of seq. Seq 0 is missing only once seq 1 is held and is not a RunStarted.
       type: array
       maxItems: 100
       items: {type: array, minItems: 2, maxItems: 2, items: {$ref: "#/components/schemas/Seq"}}
@@ -1544,7 +1573,10 @@ components:
           missing: {$ref: "#/components/schemas/Missing"}
 
     NewEvent:
-      description: The spellings of database exports are read too, such as a payload as JSON text. api.md lists them.
+      description: |
+        Other fields are ignored, and an id may be in either letter case. api.md lists the spellings of database
+        exports that are read too. A workflowId or nodeId in the payload may be a string or an integer. Once a held
+        event's payload is erased or has expired, a matching id and seq is a duplicate.
       type: object
       required: [id, runId, seq, type, occurredAt]
       properties:
@@ -1570,6 +1602,7 @@ components:
         receivedAt: {$ref: "#/components/schemas/Time"}
 
     Acknowledgment:
+      description: Ids are spelled as the request spelled them, in its order, once each. A replay gives the same `received`.
       type: object
       required: [received, accepted, duplicates, rejected, retry, gaps, mark, history, time]
       properties:
@@ -1585,7 +1618,15 @@ components:
               index: {$ref: "#/components/schemas/Count"}
               id: {type: string}
               status: {type: integer, enum: [409, 422]}
-              code: {type: string}
+              code:
+                type: string
+                description: |
+                  Any entry: invalid_entry, invalid_encoding, too_deep, entry_too_large, invalid_id, invalid_time, conflict.
+                  Events: invalid_run_id, invalid_seq, invalid_type, invalid_payload.
+                  Records that fail their schema: invalid_record, whose message names the field and the rule, and never the value.
+                  Sales: invalid_total, invalid_lines.
+                  Stock movements: invalid_product_id, invalid_quantity, invalid_reason, unknown_product, and
+                  void_not_allowed for one with a `voided` field.
               message: {type: string}
         retry: {$ref: "#/components/schemas/Ids"}
         gaps: {$ref: "#/components/schemas/Gaps"}
@@ -1611,13 +1652,16 @@ components:
       type: integer
 
     Summary:
+      description: |
+        What the held events give in seq order, gaps or not. startedAt is that of the lowest RunStarted, or the
+        earliest time held if there is none. status and finishedAt come from the highest RunFinished.
       type: object
       required: [runId, status, startedAt, eventCount, completeThrough, missing, nodes]
       properties:
         runId: {$ref: "#/components/schemas/RunId"}
         workflowId: {type: string}
         status: {$ref: "#/components/schemas/Status"}
-        statusText: {type: string, description: "The RunFinished's own word, when it is not `status`."}
+        statusText: {type: string, description: "The RunFinished's own word, when it is not `status`. It goes with the payload."}
         startedAt: {$ref: "#/components/schemas/Time"}
         finishedAt: {$ref: "#/components/schemas/Time"}
         eventCount: {$ref: "#/components/schemas/Count"}
@@ -1631,7 +1675,10 @@ components:
             finished: {$ref: "#/components/schemas/Count"}
             failed: {$ref: "#/components/schemas/Count"}
         lastError:
-          description: "The RunFinished's error, or else a node's. In a run that ended without success, never that of a node that later finished."
+          description: |
+            The RunFinished's error, or else that of the highest NodeFailed. In a run that ended without success, never
+            that of a node that later finished. An error is a payload's `error` string, the `message` of its `error`
+            object, or its `errorMessage`.
           type: object
           properties:
             nodeId: {type: string}
@@ -1667,7 +1714,12 @@ components:
         local_id: {$ref: "#/components/schemas/LocalId"}
         occurred_at: {$ref: "#/components/schemas/DeviceTime"}
         total: {$ref: "#/components/schemas/Amount"}
-        lines: {type: array, nullable: true, items: {}}
+        currency: {description: A label by which takings are kept apart.}
+        lines:
+          description: The console reads each line's optional product_id, name, quantity, unit_price and total, which is quantity × unit_price by default.
+          type: array
+          nullable: true
+          items: {}
 
     Movement:
       type: object
@@ -1690,7 +1742,7 @@ components:
 
     Sum: {type: string, pattern: '^-?\d+(\.\d{1,6})?$', description: Exact to six decimal places.}
     Unsummed: {type: integer, minimum: 1, description: How many of the records have an amount of 10^15 or more. They are counted but not added.}
-    Partial: {type: boolean, description: Records stored by an earlier release are still being counted.}
+    Partial: {type: boolean, description: Stored records are still being counted.}
 
     Day:
       type: object
@@ -1716,7 +1768,7 @@ components:
         unsummed: {$ref: "#/components/schemas/Unsummed"}
 
     Record:
-      description: A sale or a movement as the till sent it, and these fields of the service's.
+      description: A record as the device sent it, and these fields of the service's.
       type: object
       required: [local_id]
       additionalProperties: true
@@ -1754,7 +1806,7 @@ components:
         time: {type: string, enum: [occurred, received]}
         partial: {type: boolean, readOnly: true}
 
-    DeviceState: {type: string, enum: [stuck, silent, ok]}
+    DeviceState: {type: string, enum: [stuck, silent, ok], description: "stuck if the last report had stuck rows, else silent if it is over 48 hours old."}
     UnsentRows:
       description: The pending and stuck rows, by kind. `oldestAt` is absent if the time of one is unknown.
       type: array
@@ -1840,5 +1892,17 @@ components:
           type: object
           required: [code, message]
           properties:
-            code: {type: string, example: bad_request}
+            code:
+              type: string
+              example: bad_request
+              description: |
+                400 bad_request: the body or a parameter cannot be read.
+                401 unauthorized: the token is missing or bad.
+                403 forbidden, wrong_owner, blocked: the role may not, the rows are another owner's, or the token is blocked.
+                404 not_found, also for another account's run; unknown_kind for a kind that is not declared.
+                405 method_not_allowed.
+                408 timeout: the body came too slowly, or was cut off. Try again.
+                413 too_large.
+                503 unavailable: try again, after any Retry-After. It is also the answer while keys or blocks cannot be read.
+                503 damaged_data: stored data is damaged, or from a newer version.
             message: {type: string}

@@ -23,6 +23,13 @@ func exportCommand() *cobra.Command {
 	cmd := r.attach(&cobra.Command{
 		Use:   "export",
 		Short: "Write events or records as Parquet or CSV, or in a form that send takes",
+		Long: `Write events or records as Parquet or CSV, or in a form that send takes.
+
+--into reads the arrivals that have changed, and those that had not settled at the
+last export: about a minute of them on serve, and a day on AWS. It needs room in
+the folder for those rows as JSON, and refuses a folder that holds other tables.
+
+A window of events costs the service in proportion to what all accounts uploaded in it.`,
 		Example: "  counterfoil export --format parquet --out events.parquet\n" +
 			"  counterfoil export --format parquet --all-accounts --into warehouse/events\n" +
 			"  counterfoil export --format csv --kind sale --since 2026-03-01 --until settled --out sales.csv\n" +

@@ -30,7 +30,7 @@ func (t *tableExport) addFlags(cmd *cobra.Command) {
 	flags.StringVar(&t.out, "out", "", "the `file` for the table, or - for standard output")
 	flags.StringVar(&t.into, "into", "", "bring this `folder` of files in step with the service, in place of --out")
 	flags.StringVar(&t.since, "since", "", "only what arrived at this `time` or later: a UTC date, or RFC 3339")
-	flags.StringVar(&t.until, "until", "", "only what arrived before this `time`; \"settled\" is the latest that the service can vouch for")
+	flags.StringVar(&t.until, "until", "", "only what arrived before this `time`; \"settled\" is the latest time before which no row can still appear")
 	flags.BoolVar(&t.AllAccounts, "all-accounts", false, "every account's rows; needs an auditor's token")
 }
 

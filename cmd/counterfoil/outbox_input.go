@@ -17,9 +17,16 @@ import (
 )
 
 const inputHelp = `The input holds JSON objects one after another, a JSON array, or a request body.
-A file named *.csv holds records, below a header that names their fields.
+It is UTF-8, or UTF-16 with a byte order mark.
 "-" is standard input, and a name that ends in .gz is inflated. If any row is
-unreadable, nothing is queued. Adding the same row again changes nothing.`
+unreadable, nothing is queued. Adding the same row again changes nothing.
+
+A file named *.csv holds records, below a header that names their fields, with
+commas, semicolons, tabs or | between cells. The header is the first row, within
+20 rows and 256 KiB, that names the time's column. Known fields are found in any
+letter case, and with spaces for underscores. The order of day and month is never
+guessed, and a total or a quantity with a comma is refused. With --tz, a time in
+the hour that the clocks repeat is read as one of its two instants.`
 
 // input is a file of rows, and how to read it.
 type input struct {

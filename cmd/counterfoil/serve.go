@@ -52,6 +52,7 @@ func serveCommand() *cobra.Command {
 		Use:   "serve",
 		Short: "Run the whole service in one process",
 		Long: `Run the whole service in one process, on SQLite. Logs go to standard error.
+It speaks plain HTTP. On SIGINT or SIGTERM, requests get 8 seconds to finish.
 
 Without COUNTERFOIL_JWT_SECRET it makes a random secret and keeps it in the data
 folder. The folder also remembers the retention flags until they are given again.
@@ -65,7 +66,7 @@ COUNTERFOIL_WEBHOOK_URL and COUNTERFOIL_WEBHOOK_SECRET switch webhooks on.`,
 	flags.StringVar(&o.listen, "listen", "127.0.0.1:8080", "the address to listen on; port 0 takes a free one")
 	flags.DurationVar(&o.readTimeout, "read-timeout", 30*time.Second, "how long a client may take to send a request")
 	flags.DurationVar(&o.janitorEvery, "janitor-every", 15*time.Second, "the pause between the janitor's passes")
-	flags.Int64Var(&o.inFlightMiB, "in-flight-mib", defaultInFlightMiB, "the MiB of request bodies to hold at once, and again of replies; one account may use half")
+	flags.Int64Var(&o.inFlightMiB, "in-flight-mib", defaultInFlightMiB, "the MiB of request bodies to hold at once, and again of replies; one account may use half, and a flood takes about five times this in memory")
 	flags.StringVar(&o.metricsListen, "metrics-listen", "", "serve Prometheus's /metrics on this other `address`, which has no sign-in")
 	flags.BoolVar(&o.quiet, "quiet", false, "print only the URL, even to a terminal")
 	flags.BoolVar(&o.printToken, "print-token", false, "print a token even if standard output is no terminal")
