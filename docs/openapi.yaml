@@ -569,6 +569,7 @@ paths:
     post:
       operationId: decideFlag
       summary: Dismiss or confirm a flag
+      description: It replaces any earlier decision without asking, and stands even if the run goes on.
       tags: [Review]
       requestBody:
         required: true
@@ -1034,7 +1035,7 @@ paths:
     post:
       operationId: reportDevice
       summary: Say how a device's outbox stands
-      description: The report with the highest number stands, or without numbers the last to arrive. One that is not above the held number is a 409 `taken`. Other fields are dropped.
+      description: The report with the highest number stands, or without numbers the last to arrive. One that is not above the held number is a 409 `taken`. Other fields are dropped. A count is at most 2,147,483,647. After a 400 the report before it stays.
       tags: [Devices]
       parameters:
         - $ref: "#/components/parameters/owner"

@@ -72,7 +72,7 @@ func (s *service) whileStopped(work func() error) {
 }
 
 // backUp copies the data folder. It returns a function that restores the copy as
-// docs/operations.md says to, and that may be called any number of times.
+// docs/deployment.md says to, and that may be called any number of times.
 func (s *service) backUp() (restore func()) {
 	s.Helper()
 	backup := filepath.Join(s.TempDir(), "backup")

@@ -14,7 +14,7 @@ import (
 const (
 	// askEvery stands for the day after which an idle device asks about a restore.
 	askEvery = 10 * time.Minute
-	// oldFunctionsEnd is how long docs/operations.md has an operator on AWS wait for the old table's functions.
+	// oldFunctionsEnd is how long docs/deployment.md has an operator on AWS wait for the old table's functions.
 	oldFunctionsEnd = 5 * time.Minute
 )
 
@@ -55,7 +55,7 @@ func (o *operator) backUp(*episode) bool {
 	return true
 }
 
-// restore does what "Backup and restore" in docs/operations.md tells an operator to, and nothing else.
+// restore does what "Backup and restore" in docs/deployment.md tells an operator to, and nothing else.
 func (o *operator) restore(e *episode) bool {
 	if len(o.backups) == 0 {
 		return true
