@@ -125,6 +125,7 @@ var wordsByCode = map[string]string{
 	wire.CodeUnknownKind:  "Their kind of record is not declared. They go by themselves once an admin has declared it.",
 	"invalid_record":      "A field breaks the schema of their kind. The device’s sync page names it.",
 	"damaged_row":         "Damaged in the device’s storage.",
+	"damaged_file":        "The device’s storage is damaged, so more rows may be missing than it can count.",
 }
 
 func stuckWords(code string) string {
