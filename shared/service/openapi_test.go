@@ -1,98 +1,19 @@
 package service_test
 
 import (
-	"context"
 	"net/http"
-	"net/http/httptest"
-	"sync"
 	"testing"
 
-	"github.com/getkin/kin-openapi/openapi3"
-	"github.com/getkin/kin-openapi/openapi3filter"
-	"github.com/getkin/kin-openapi/routers"
+	st "github.com/counterfoil/counterfoil/shared/service/servicetest"
 )
 
-// The file lets later versions add fields. Here one that it does not describe is an error.
-var spec = sync.OnceValues(func() (*openapi3.T, error) {
-	doc, err := openapi3.NewLoader().LoadFromFile("../../docs/openapi.yaml")
-	if err != nil {
-		return nil, err
-	}
-	for _, path := range doc.Paths.Map() {
-		for _, operation := range path.Operations() {
-			for _, response := range operation.Responses.Map() {
-				for _, media := range response.Value.Content {
-					forbidUnknownFields(media.Schema)
-				}
-			}
-		}
-	}
-	return doc, doc.Validate(context.Background())
-})
-
-// described matches a request to its path in the file, once that has loaded.
-var described = sync.OnceValue(func() *http.ServeMux {
-	doc, _ := spec()
-	mux := http.NewServeMux()
-	for path, item := range doc.Paths.Map() {
-		for method := range item.Operations() {
-			mux.Handle(method+" "+path, mux)
-		}
-	}
-	return mux
-})
-
-func forbidUnknownFields(ref *openapi3.SchemaRef) {
-	if ref == nil {
-		return
-	}
-	schema := ref.Value
-	if len(schema.Properties) > 0 && schema.AdditionalProperties.Has == nil {
-		schema.AdditionalProperties.Has = new(false)
-	}
-	forbidUnknownFields(schema.Items)
-	for _, part := range schema.Properties {
-		forbidUnknownFields(part)
-	}
-	for _, part := range schema.OneOf {
-		forbidUnknownFields(part)
-	}
-}
-
-// conform checks a reply against the OpenAPI file. Every reply of every test passes through it.
-func (w *world) conform(r *http.Request, reply *httptest.ResponseRecorder) {
-	w.Helper()
-	doc, err := spec()
-	w.must(err)
-	if reply.Code == http.StatusMethodNotAllowed || reply.Body.Len() > 100<<10 { // No route, or slow to check and no different.
-		return
-	}
-	_, pattern := described().Handler(r)
-	if pattern == "" {
-		if reply.Code != http.StatusNotFound {
-			w.Errorf("openapi.yaml lacks %s %s", r.Method, r.URL.Path)
-		}
-		return
-	}
-	path := pattern[len(r.Method)+1:]
-	item := doc.Paths.Value(path)
-	route := &routers.Route{Spec: doc, Path: path, PathItem: item, Method: r.Method, Operation: item.GetOperation(r.Method)}
-	input := &openapi3filter.ResponseValidationInput{
-		RequestValidationInput: &openapi3filter.RequestValidationInput{Request: r, Route: route},
-		Status:                 reply.Code, Header: reply.Header(), Options: &openapi3filter.Options{IncludeResponseStatus: true},
-	}
-	if err := openapi3filter.ValidateResponse(w.Context(), input.SetBodyBytes(reply.Body.Bytes())); err != nil {
-		w.Errorf("%s %s answers %d, which openapi.yaml does not describe: %.1500v", r.Method, r.URL, reply.Code, err)
-	}
-}
-
 func TestEveryDescribedRouteExistsAndNeedsAToken(t *testing.T) {
-	w := newWorld(t)
-	doc, err := spec()
-	w.must(err)
+	w := st.New(t)
+	doc, err := st.Spec()
+	w.Must(err)
 	for path, item := range doc.Paths.Map() {
 		for method, operation := range item.Operations() {
-			if status := w.serve(request("", method, path, "")).Code; status != http.StatusUnauthorized && operation.Security == nil {
+			if status := w.Serve(st.Request("", method, path, "")).Code; status != http.StatusUnauthorized && operation.Security == nil {
 				t.Errorf("%s %s answers %d without a token", method, path, status)
 			}
 		}

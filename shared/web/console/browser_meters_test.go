@@ -7,14 +7,15 @@ import (
 	"testing"
 
 	"github.com/counterfoil/counterfoil/shared/request/auth"
+	ct "github.com/counterfoil/counterfoil/shared/web/console/consoletest"
 )
 
 func TestAnAuditorRegroupsAMeterAndDownloadsItForAllAccounts(t *testing.T) {
-	s := newSite(t)
-	s.declare("tokens", fmt.Sprintf(tokensMeter, ""))
-	s.spendTokens()
-	s.counted()
-	tab, _ := s.signIn(auth.Auditor, "acme")
+	s := ct.New(t)
+	s.Declare("tokens", fmt.Sprintf(ct.TokensMeter, ""))
+	s.SpendTokens()
+	s.Counted()
+	tab, _ := signIn(s, auth.Auditor, "acme")
 	tab.Click(`nav a[href^="./meters"]`)
 	tab.Click(".meters a")
 	tab.WaitText(".lead", "6,207.5")
@@ -24,5 +25,5 @@ func TestAnAuditorRegroupsAMeterAndDownloadsItForAllAccounts(t *testing.T) {
 	tab.Fill(`[name="window"]`, "month")
 	tab.Click("#show")
 	tab.WaitText("#region", "2 groups")
-	s.has(tab.Download("#csv", "accounts-tokens-2026-02-09-to-2026-03-10.csv"), "\nacme,2026-03,4,6207.5,1,", "\nglobex,2026-03,1,9000,0,")
+	s.Has(tab.Download("#csv", "accounts-tokens-2026-02-09-to-2026-03-10.csv"), "\nacme,2026-03,4,6207.5,1,", "\nglobex,2026-03,1,9000,0,")
 }

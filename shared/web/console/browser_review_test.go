@@ -10,6 +10,7 @@ import (
 	"github.com/chromedp/chromedp/kb"
 
 	"github.com/counterfoil/counterfoil/shared/request/auth"
+	ct "github.com/counterfoil/counterfoil/shared/web/console/consoletest"
 	"github.com/counterfoil/counterfoil/tools/browsertest"
 )
 
@@ -23,25 +24,25 @@ func noteOn(run string) string {
 }
 
 func TestANoteStaysWithItsFlagWhenTheListChanges(t *testing.T) {
-	s := newSite(t)
-	s.flag("b", "c")
-	tab, url := s.signIn(auth.Admin, "acme")
+	s := ct.New(t)
+	s.Flag("b", "c")
+	tab, url := signIn(s, auth.Admin, "acme")
 	tab.Open(url + "/review")
 	tab.Type(inFlag("b", "textarea"), "about b")
 	tab.Click(inFlag("b", ".evidence"))
 	tab.WaitText("#here", "RunFinished")
-	s.flag("a")
+	s.Flag("a")
 	browsertest.Eval[bool](tab, "history.back(), true")
 	tab.Wait(noteOn("a") + ` === "" && ` + noteOn("b") + ` === "about b"`)
 	tab.Click(inFlag("b", `button[value="confirmed"]`))
 	tab.WaitText(inFlag("b", ".answer"), "saved")
-	s.has(s.api("acme", http.MethodGet, "/v1/review?state=confirmed", ""), `"runId":"b"`, "about b")
+	s.Has(s.API("acme", http.MethodGet, "/v1/review?state=confirmed", ""), `"runId":"b"`, "about b")
 }
 
 func TestDecidingKeepsThePlaceAndTheOtherNotes(t *testing.T) {
-	s := newSite(t)
-	s.flag(numbered("run", 20)...)
-	tab, url := s.signIn(auth.Admin, "acme")
+	s := ct.New(t)
+	s.Flag(ct.Numbered("run", 20)...)
+	tab, url := signIn(s, auth.Admin, "acme")
 	tab.Open(url + "/review")
 	tab.Type(inFlag("run17", "textarea"), "unfinished")
 	tab.Type(inFlag("run16", "textarea"), "harmless")
@@ -56,13 +57,13 @@ func TestDecidingKeepsThePlaceAndTheOtherNotes(t *testing.T) {
 }
 
 func TestAColleaguesDecisionBringsAWarningEvenAfterAnUpdate(t *testing.T) {
-	s := newSite(t)
-	s.flag("a", "b")
-	tab, url := s.signIn(auth.Admin, "acme")
+	s := ct.New(t)
+	s.Flag("a", "b")
+	tab, url := signIn(s, auth.Admin, "acme")
 	tab.Tolerate("status of 409")
 	tab.Open(url + "/review")
 	tab.Type(inFlag("a", "textarea"), "mine")
-	s.colleagueConfirms("a")
+	s.ColleagueConfirms("a")
 	tab.WaitText("#open-count", "1 open flag")
 	tab.Click(inFlag("a", `button[value="dismissed"]`))
 	tab.WaitText(inFlag("a", ".answer"), "decided this flag after you opened it")

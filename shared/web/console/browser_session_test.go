@@ -12,6 +12,7 @@ import (
 	"github.com/chromedp/chromedp/kb"
 
 	"github.com/counterfoil/counterfoil/shared/request/auth"
+	ct "github.com/counterfoil/counterfoil/shared/web/console/consoletest"
 	"github.com/counterfoil/counterfoil/shared/wire"
 	"github.com/counterfoil/counterfoil/tools/browsertest"
 )
@@ -24,44 +25,44 @@ func expireSession(tab *browsertest.Tab, url string) {
 	})
 }
 
-func (s *site) signInAgain(tab *browsertest.Tab, role auth.Role, account string) {
+func signInAgain(s *ct.Site, tab *browsertest.Tab, role auth.Role, account string) {
 	tab.Wait(`document.activeElement.name === "token"`)
-	tab.Fill(`[name="token"]`, s.token(role, account))
+	tab.Fill(`[name="token"]`, s.Token(role, account))
 	tab.Press(kb.Enter)
 }
 
 func TestTheAddressBarNamesTheAccountAndAnotherSignInReloadsTheTab(t *testing.T) {
-	s := newSite(t)
-	s.fill()
-	first, url := s.signIn(auth.Owner, "acme")
+	s := ct.New(t)
+	s.Fill()
+	first, url := signIn(s, auth.Owner, "acme")
 	first.Tolerate("status of 403")
 	first.Open(url + "/run?id=good")
 	first.Wait(`location.search === "?account=acme&id=good"`)
 	second := first.Another()
 	second.Open(url + "/signin")
-	s.signInAgain(second, auth.Owner, "other")
+	signInAgain(s, second, auth.Owner, "other")
 	first.WaitText("main", `This address is for the account "acme", and you are signed in to "other"`)
 }
 
 func TestADownloadAfterTheSessionExpiredLeadsBackToItsPage(t *testing.T) {
-	s := newSite(t)
-	s.fill()
-	tab, url := s.signIn(auth.Auditor, "acme")
+	s := ct.New(t)
+	s.Fill()
+	tab, url := signIn(s, auth.Auditor, "acme")
 	tab.Open(url + "/accounts")
 	tab.Fill(`[name="month"]`, "2026-02")
 	expireSession(tab, url)
 	tab.Click("#csv")
-	s.signInAgain(tab, auth.Auditor, "acme")
+	signInAgain(s, tab, auth.Auditor, "acme")
 	tab.WaitText("h2", "February 2026")
 
 	tab.Fill(`[name="month"]`, "2026-03")
-	s.has(tab.Download("#csv", "accounts-2026-03.csv"), "acme,3,9,1")
+	s.Has(tab.Download("#csv", "accounts-2026-03.csv"), "acme,3,9,1")
 }
 
 func TestTheZoneIsTheBrowsersUntilAnotherIsChosen(t *testing.T) {
-	s := newSite(t)
-	s.upload("acme", runStartedAt("evening", "2026-03-01T19:30:00-06:00"))
-	tab, url := s.signIn(auth.Owner, "acme")
+	s := ct.New(t)
+	s.Upload("acme", runStartedAt("evening", "2026-03-01T19:30:00-06:00"))
+	tab, url := signIn(s, auth.Owner, "acme")
 	tab.SetZone("America/Chicago")
 	tab.Open(url + "/")
 	tab.WaitText("tbody", "1 Mar 2026 19:30:00")
@@ -77,10 +78,10 @@ func TestTheZoneIsTheBrowsersUntilAnotherIsChosen(t *testing.T) {
 }
 
 func TestFiltersSurviveAStatusTabAndAVisitToARun(t *testing.T) {
-	s := newSite(t)
-	s.fill()
-	s.upload("acme", event("other", 1, wire.RunFinished, `{"status":"failed"}`))
-	tab, _ := s.signIn(auth.Owner, "acme")
+	s := ct.New(t)
+	s.Fill()
+	s.Upload("acme", ct.Event("other", 1, wire.RunFinished, `{"status":"failed"}`))
+	tab, _ := signIn(s, auth.Owner, "acme")
 	const kept = `document.querySelectorAll("tbody tr").length === 1 && document.querySelector("[name=workflow]").value === "checkout"`
 	tab.Fill(`[name="workflow"]`, "checkout")
 	tab.Click(`.tabs a[href*="status=failed"]`)

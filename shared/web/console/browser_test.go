@@ -12,6 +12,7 @@ import (
 	"github.com/chromedp/chromedp/kb"
 
 	"github.com/counterfoil/counterfoil/shared/request/auth"
+	ct "github.com/counterfoil/counterfoil/shared/web/console/consoletest"
 	"github.com/counterfoil/counterfoil/shared/wire"
 	"github.com/counterfoil/counterfoil/tools/browsertest"
 )
@@ -19,23 +20,23 @@ import (
 func TestMain(m *testing.M) { browsertest.Main(m) }
 
 // signIn returns the tab and the site's URL.
-func (s *site) signIn(role auth.Role, account string) (*browsertest.Tab, string) {
+func signIn(s *ct.Site, role auth.Role, account string) (*browsertest.Tab, string) {
 	s.Parallel() // Much of a test's time goes on waiting for a page's next update.
 	// As behind a proxy that serves the console under a path.
-	server := httptest.NewServer(http.StripPrefix("/cf", s.handler))
+	server := httptest.NewServer(http.StripPrefix("/cf", s.Handler))
 	s.Cleanup(server.Close)
 	tab := browsertest.Start(s.T)
 	tab.Tolerate("/favicon.ico") // Asked for at the server's root when the browser shows a text file.
 	tab.Open(server.URL + "/cf/")
-	s.signInAgain(tab, role, account)
+	signInAgain(s, tab, role, account)
 	tab.Wait(`document.readyState === "complete" && document.querySelector("h1").textContent === "Runs"`)
 	return tab, server.URL + "/cf"
 }
 
 func TestSupportFindsAFailedRunAndReadsItsError(t *testing.T) {
-	s := newSite(t)
-	s.fill()
-	tab, _ := s.signIn(auth.Owner, "acme")
+	s := ct.New(t)
+	s.Fill()
+	tab, _ := signIn(s, auth.Owner, "acme")
 	if cookies := browsertest.Eval[string](tab, "document.cookie"); strings.Contains(cookies, "counterfoil=") {
 		t.Errorf("scripts can read %q", cookies)
 	}
@@ -56,22 +57,22 @@ func TestSupportFindsAFailedRunAndReadsItsError(t *testing.T) {
 }
 
 func TestRunsArriveAndGapsCloseWithoutAReloadEvenIfTextIsSelected(t *testing.T) {
-	s := newSite(t)
-	tab, url := s.signIn(auth.Owner, "acme")
+	s := ct.New(t)
+	tab, url := signIn(s, auth.Owner, "acme")
 	tab.WaitText("#region", "No runs yet")
 	tab.WaitText("#command", "curl '"+url+wire.EventsPath)
 	tab.Click("#copy")
 	tab.Wait(`window.sameLoad = getSelection().toString().startsWith("curl") && document.getElementById("copy").textContent !== "Copy"`)
-	s.upload("acme", event("new", 1, wire.RunStarted, "{}"), event("new", 3, wire.RunFinished, "{}"))
+	s.Upload("acme", ct.Event("new", 1, wire.RunStarted, "{}"), ct.Event("new", 3, wire.RunFinished, "{}"))
 	tab.WaitText("#region", "Waiting for event 2")
-	s.upload("acme", event("new", 2, wire.NodeFinished, "{}"))
+	s.Upload("acme", ct.Event("new", 2, wire.NodeFinished, "{}"))
 	tab.Wait(`window.sameLoad && !document.querySelector("#region .waiting")`)
 }
 
 func TestAnAdminDecidesAFlagAndVoidsAMovement(t *testing.T) {
-	s := newSite(t)
-	s.fill()
-	tab, url := s.signIn(auth.Admin, "acme")
+	s := ct.New(t)
+	s.Fill()
+	tab, url := signIn(s, auth.Admin, "acme")
 	tab.Click(`nav a[href^="./review"]`)
 	tab.WaitText("#region", "Events after finish")
 	tab.Click(".evidence")
@@ -88,24 +89,24 @@ func TestAnAdminDecidesAFlagAndVoidsAMovement(t *testing.T) {
 	tab.Type("textarea", "counted twice")
 	tab.Click("#confirm")
 	tab.WaitText("#voided", "counted twice")
-	s.has(s.api("acme", http.MethodGet, "/v1/stock-movements?branch=north", ""), `"voided":{"by":"the admin","note":"counted twice"`)
+	s.Has(s.API("acme", http.MethodGet, "/v1/stock-movements?branch=north", ""), `"voided":{"by":"the admin","note":"counted twice"`)
 }
 
 func TestUsageDownloadsAndAFormulaStaysText(t *testing.T) {
-	s := newSite(t)
-	s.fill()
-	s.upload("=1+1", event("a", 1, wire.RunStarted, "{}"))
-	tab, url := s.signIn(auth.Auditor, "acme")
+	s := ct.New(t)
+	s.Fill()
+	s.Upload("=1+1", ct.Event("a", 1, wire.RunStarted, "{}"))
+	tab, url := signIn(s, auth.Auditor, "acme")
 	tab.Open(url + "/usage")
-	s.has(tab.Download("#csv", "acme-usage-occurred.csv"), "month,runs,events,steps", "2026-03,3,9,1")
+	s.Has(tab.Download("#csv", "acme-usage-occurred.csv"), "month,runs,events,steps", "2026-03,3,9,1")
 	tab.Open(url + "/accounts")
-	s.has(tab.Download("#csv", "accounts-2026-03.csv"), "\n'=1+1,1,1,0")
+	s.Has(tab.Download("#csv", "accounts-2026-03.csv"), "\n'=1+1,1,1,0")
 }
 
 func TestMarkupShowsAsTextAndEveryPageFitsAPhone(t *testing.T) {
-	s := newSite(t)
-	pages := s.fillWithMarkup()
-	tab, url := s.signIn(auth.Admin, markup)
+	s := ct.New(t)
+	pages := s.FillWithMarkup()
+	tab, url := signIn(s, auth.Admin, ct.Markup)
 	for i, page := range pages {
 		tab.Open(url + page)
 		tab.Wait(`document.body.textContent.includes("<img src=x") && document.images.length === 1 && document.scripts.length === 1`)

@@ -9,13 +9,14 @@ import (
 	"github.com/chromedp/chromedp/kb"
 
 	"github.com/counterfoil/counterfoil/shared/request/auth"
+	ct "github.com/counterfoil/counterfoil/shared/web/console/consoletest"
 	"github.com/counterfoil/counterfoil/tools/browsertest"
 )
 
 func TestTheSearchAndTheTabsUseTheBranchThatTheFormShows(t *testing.T) {
-	s := newSite(t)
-	s.openShop()
-	tab, url := s.signIn(auth.Owner, "acme")
+	s := ct.New(t)
+	s.OpenShop()
+	tab, url := signIn(s, auth.Owner, "acme")
 	tab.Open(url + "/tills?branch=north")
 	tab.Fill(`[name="branch"]`, "south")
 	tab.Type("#jump", "R-1"+kb.Enter)
@@ -27,19 +28,19 @@ func TestTheSearchAndTheTabsUseTheBranchThatTheFormShows(t *testing.T) {
 	tab.Fill(`[name="branch"]`, "north")
 	tab.Click(`.tabs a[href*="takings"]`)
 	tab.WaitText(".lead", "1,187.50")
-	s.has(tab.Download("#receipts-csv", "acme-north-receipts-2026-03-10.csv"), "north,R-2,")
+	s.Has(tab.Download("#receipts-csv", "acme-north-receipts-2026-03-10.csv"), "north,R-2,")
 }
 
 func TestAVoidLostToAnExpiredSessionIsSaidSoAndKeepsItsReason(t *testing.T) {
-	s := newSite(t)
-	s.openShop()
-	tab, url := s.signIn(auth.Owner, "acme")
+	s := ct.New(t)
+	s.OpenShop()
+	tab, url := signIn(s, auth.Owner, "acme")
 	tab.Open(url + "/tills/void?branch=north&id=R-1")
 	tab.Type("textarea", "twice")
 	expireSession(tab, url)
 	tab.Click("#confirm")
 	tab.WaitText(".ticket", "nothing was saved")
-	s.signInAgain(tab, auth.Owner, "acme")
+	signInAgain(s, tab, auth.Owner, "acme")
 	tab.WaitText("#unsaved", "Nothing was saved")
 	tab.Wait(`document.querySelector("textarea").value === "twice"`)
 	tab.Click("#confirm")
@@ -47,11 +48,11 @@ func TestAVoidLostToAnExpiredSessionIsSaidSoAndKeepsItsReason(t *testing.T) {
 }
 
 func TestAPhoneShowsAMovementsDateAndReasonAndClipsNoAmount(t *testing.T) {
-	s := newSite(t)
-	s.openShop()
-	s.sell("north", strings.Repeat("R", 100), "2026-03-10T09:00:00Z", "-999999999999999.999999")
-	s.sell("north", "huge", "2026-03-10T09:00:00Z", strings.Repeat("9", 30))
-	tab, url := s.signIn(auth.Owner, "acme")
+	s := ct.New(t)
+	s.OpenShop()
+	s.Sell("north", strings.Repeat("R", 100), "2026-03-10T09:00:00Z", "-999999999999999.999999")
+	s.Sell("north", "huge", "2026-03-10T09:00:00Z", strings.Repeat("9", 30))
+	tab, url := signIn(s, auth.Owner, "acme")
 	tab.Show(360, 740, browsertest.Light)
 	for _, page := range []string{"/tills/takings", "/tills", "/tills?kind=stock-movement"} {
 		tab.Open(url + page)

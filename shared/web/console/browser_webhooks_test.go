@@ -9,12 +9,13 @@ import (
 	"github.com/chromedp/chromedp/kb"
 
 	"github.com/counterfoil/counterfoil/shared/request/auth"
+	ct "github.com/counterfoil/counterfoil/shared/web/console/consoletest"
 )
 
 func TestGivingANoticeUpKeepsThePlaceAndSaysSo(t *testing.T) {
-	s := newSite(t)
-	s.withDeadReceiver()
-	tab, url := s.signIn(auth.Admin, "acme")
+	s := ct.New(t)
+	s.WithDeadReceiver()
+	tab, url := signIn(s, auth.Admin, "acme")
 	tab.Open(url + "/webhooks")
 	const card = ".webhook:nth-of-type(20) "
 	tab.Type(card+"textarea", "obsolete")
@@ -25,32 +26,32 @@ func TestGivingANoticeUpKeepsThePlaceAndSaysSo(t *testing.T) {
 }
 
 func TestANoticeThatIsDeliveredWhileItsCardIsInUseStopsSayingRetrying(t *testing.T) {
-	s := newSite(t)
-	s.withDeadReceiver()
-	tab, url := s.signIn(auth.Admin, "acme")
+	s := ct.New(t)
+	s.WithDeadReceiver()
+	tab, url := signIn(s, auth.Admin, "acme")
 	tab.Open(url + "/webhooks")
 	const card = ".webhook:first-of-type "
 	tab.Click(card + ".choices button")
 	tab.WaitText(card+".answer", "It is due now")
-	s.sendWebhooks(http.StatusBadGateway)
+	s.SendWebhooks(http.StatusBadGateway)
 	tab.WaitText(card, "2 failed attempts")
 	tab.Click(card + ".choices button")
 	tab.WaitText(card+".answer", "It is due now")
-	s.sendWebhooks(http.StatusOK)
+	s.SendWebhooks(http.StatusOK)
 	tab.WaitText(card+".badge", "No longer waiting")
 	tab.Wait(`!document.querySelector(".webhook:first-of-type form")`)
 }
 
 func TestNothingWasSavedGoesOnceTheFormIsSaved(t *testing.T) {
-	s := newSite(t)
-	s.withDeadReceiver()
-	tab, url := s.signIn(auth.Admin, "acme")
+	s := ct.New(t)
+	s.WithDeadReceiver()
+	tab, url := signIn(s, auth.Admin, "acme")
 	tab.Open(url + "/webhooks")
 	const card = ".webhook:first-of-type "
 	tab.Type(card+"textarea", "obsolete")
 	expireSession(tab, url)
 	tab.Click(card + ".danger")
-	s.signInAgain(tab, auth.Admin, "acme")
+	signInAgain(s, tab, auth.Admin, "acme")
 	tab.WaitText("#unsaved", "Nothing was saved")
 	tab.Wait(`document.querySelector("textarea").value === "obsolete"`)
 	tab.Click(card + ".danger")
