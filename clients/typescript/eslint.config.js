@@ -3,6 +3,15 @@ import { defineConfig } from "eslint/config";
 import globals from "globals";
 import typescript from "typescript-eslint";
 
+/** What each folder of src/ may import from outside itself, so that no circle can form between them. */
+const LAYERS = {
+  row: ["errors.js"],
+  storage: ["errors.js", "turns.js"],
+  machine: ["row/"],
+  http: ["errors.js", "row/", "machine/"],
+  queue: ["errors.js", "failure.js", "row/", "storage/", "machine/"],
+};
+
 export default defineConfig(
   { ignores: ["dist"] },
   js.configs.recommended,
@@ -17,4 +26,13 @@ export default defineConfig(
       "@typescript-eslint/restrict-template-expressions": ["error", { allowNumber: true }],
     },
   },
+  Object.entries(LAYERS).map(([folder, allowed]) => ({
+    files: [`src/${folder}/*.ts`],
+    rules: {
+      "no-restricted-imports": [
+        "error",
+        { patterns: [{ regex: `^\\.\\./(?!${allowed.join("|")})`, message: `${folder}/ may import only ${allowed.join(", ")}` }] },
+      ],
+    },
+  })),
 );

@@ -1,6 +1,6 @@
 import type { Uploader } from "./uploader.js";
 
-export { indexedDbStorage } from "./indexeddb.js";
+export { indexedDbStorage } from "./storage/indexeddb.js";
 
 export interface PageOptions {
   /**

@@ -1,6 +1,6 @@
 import { setImmediate } from "node:timers/promises";
-import { sqlStorage } from "./sql.js";
-import type { OutboxStorage } from "./storage.js";
+import { sqlStorage } from "./storage/sql.js";
+import type { OutboxStorage } from "./storage/storage.js";
 
 /** The part of better-sqlite3's `Database` that the outbox uses. */
 export interface SqliteDatabase {

@@ -1,17 +1,17 @@
-import { append } from "./append.js";
-import * as decisions from "./decisions.js";
-import { parseEntry } from "./entry.js";
+import { append } from "./queue/append.js";
+import * as decisions from "./queue/decisions.js";
+import { parseEntry } from "./row/entry.js";
 import { isDamage } from "./errors.js";
-import type { Kind } from "./kinds.js";
+import type { Kind } from "./row/kinds.js";
 import { type Live, live } from "./live.js";
-import { checkOwner } from "./owner.js";
-import * as queries from "./queries.js";
-import { type Counts, type Hold, PAGE_ROWS, type Row, type RowState } from "./queries.js";
-import { requeue, requeueing } from "./queue.js";
-import { type Note, prefix } from "./record.js";
-import type { OutboxStorage } from "./storage.js";
-import { type Alongside, Store } from "./store.js";
-import type { Tables } from "./tables.js";
+import { checkOwner } from "./http/owner.js";
+import * as queries from "./queue/queries.js";
+import { type Counts, type Hold, PAGE_ROWS, type Row, type RowState } from "./queue/queries.js";
+import { requeue, requeueing } from "./queue/queue.js";
+import { type Note, prefix } from "./queue/record.js";
+import type { OutboxStorage } from "./storage/storage.js";
+import { type Alongside, Store } from "./queue/store.js";
+import type { Tables } from "./queue/tables.js";
 
 export interface OutboxOptions {
   /**

@@ -1,7 +1,7 @@
-import { applyUpdates, type Batch, loadBatch } from "./batch.js";
-import type { Connection } from "./connection.js";
-import { type Device, nextReport } from "./device-report.js";
-import { checksum } from "./entry.js";
+import { applyUpdates, type Batch, loadBatch } from "./queue/batch.js";
+import type { Connection } from "./http/connection.js";
+import { type Device, nextReport } from "./queue/device-report.js";
+import { checksum } from "./row/entry.js";
 import { explain, type Failure } from "./failure.js";
 import type { Action, Send } from "./machine/actions.js";
 import { reportAnew, settleAsk, settleReport, toReported } from "./machine/chores.js";
@@ -11,12 +11,12 @@ import { admit, next } from "./machine/next.js";
 import { LONGEST_BACKOFF, type Rules } from "./machine/rules.js";
 import { settle } from "./machine/settle.js";
 import type { Machine } from "./machine/state.js";
-import { identityIn } from "./owner.js";
-import { standing, waitingKinds } from "./queries.js";
-import { arrivals, pruneSome, repairAll, repairGaps, view } from "./queue.js";
-import type { RowRecord } from "./record.js";
-import type { Store } from "./store.js";
-import type { Tables } from "./tables.js";
+import { identityIn } from "./http/owner.js";
+import { standing, waitingKinds } from "./queue/queries.js";
+import { arrivals, pruneSome, repairAll, repairGaps, view } from "./queue/queue.js";
+import type { RowRecord } from "./queue/record.js";
+import type { Store } from "./queue/store.js";
+import type { Tables } from "./queue/tables.js";
 
 /** What one pass of the uploader did. */
 export interface Report {

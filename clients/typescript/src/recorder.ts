@@ -1,10 +1,10 @@
-import { append } from "./append.js";
-import { parseEntry, RUN_FINISHED } from "./entry.js";
+import { append } from "./queue/append.js";
+import { parseEntry, RUN_FINISHED } from "./row/entry.js";
 import { notAllowed, notFound, unreadable } from "./errors.js";
-import { compactObject, type JsonObject, parseExactly, stringifyExactly } from "./json.js";
-import { prefix } from "./record.js";
-import type { Alongside, Store } from "./store.js";
-import type { Tables } from "./tables.js";
+import { compactObject, type JsonObject, parseExactly, stringifyExactly } from "./row/json.js";
+import { prefix } from "./queue/record.js";
+import type { Alongside, Store } from "./queue/store.js";
+import type { Tables } from "./queue/tables.js";
 
 /** The run ids that the service takes. With any other, it would reject every event of the run. */
 const RUN_ID = /^(?!\.+$)[\w.:-]{1,128}$/;

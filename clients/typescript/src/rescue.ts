@@ -1,15 +1,15 @@
 // Copies what can still be read of a damaged SQLite database's outbox into a new one.
 
-import { parkedAsDamaged, reindex } from "./damage.js";
-import { checksum } from "./entry.js";
+import { parkedAsDamaged, reindex } from "./queue/damage.js";
+import { checksum } from "./row/entry.js";
 import { isDamage, notAllowed } from "./errors.js";
-import { parseObject } from "./json.js";
+import { parseObject } from "./row/json.js";
 import type { OutboxOptions } from "./outbox.js";
-import { checkOwner } from "./owner.js";
-import { INDEXES, isUnsent, lastNumber, prefix, sortable } from "./record.js";
-import type { OutboxStorage, Transaction } from "./storage.js";
-import { HEAD_KEY, PAGE_KEYS, Tables } from "./tables.js";
-import { upgrade } from "./upgrade.js";
+import { checkOwner } from "./http/owner.js";
+import { INDEXES, isUnsent, lastNumber, prefix, sortable } from "./queue/record.js";
+import type { OutboxStorage, Transaction } from "./storage/storage.js";
+import { HEAD_KEY, PAGE_KEYS, Tables } from "./queue/tables.js";
+import { upgrade } from "./queue/upgrade.js";
 
 /** How far past the highest known key rows are looked for, in case the record of the last key is lost. */
 const KEYS_PAST_KNOWN = 1000;

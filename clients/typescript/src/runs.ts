@@ -1,12 +1,12 @@
-import * as decisions from "./decisions.js";
-import type { Resent } from "./decisions.js";
+import * as decisions from "./queue/decisions.js";
+import type { Resent } from "./queue/decisions.js";
 import type { Outbox } from "./outbox.js";
-import * as queries from "./queries.js";
-import { PAGE_ROWS, type Row, type Run } from "./queries.js";
-import { requeueing } from "./queue.js";
-import { lastNumber, prefix } from "./record.js";
+import * as queries from "./queue/queries.js";
+import { PAGE_ROWS, type Row, type Run } from "./queue/queries.js";
+import { requeueing } from "./queue/queue.js";
+import { lastNumber, prefix } from "./queue/record.js";
 import { lastSeq, newRecorder, openRuns, type Recorder, startRun } from "./recorder.js";
-import type { Store } from "./store.js";
+import type { Store } from "./queue/store.js";
 
 /** Records, shows and resends the workflow runs of an outbox. It is apart from `Outbox` so that a till's bundle can leave it out. */
 export class Runs<Native = unknown> {

@@ -1,12 +1,12 @@
-import { Connection, type ConnectionOptions } from "./connection.js";
-import { checksum } from "./entry.js";
+import { Connection, type ConnectionOptions } from "./http/connection.js";
+import { checksum } from "./row/entry.js";
 import { leave } from "./machine/chores.js";
 import { DAY, DEFAULT_RULES, HOUR, LONGEST_BACKOFF, MINUTE, RANDOM_RANGE, type Rules, SECOND } from "./machine/rules.js";
 import type { Outbox } from "./outbox.js";
 import { type Link, Pass, type Report } from "./pass.js";
-import { force, wake } from "./queue.js";
-import type { Tables } from "./tables.js";
-import { localDate } from "./time.js";
+import { force, wake } from "./queue/queue.js";
+import type { Tables } from "./queue/tables.js";
+import { localDate } from "./row/time.js";
 import { takeTurns } from "./turns.js";
 
 /** How long the loop rests after the database has failed. */

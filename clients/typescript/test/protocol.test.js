@@ -3,7 +3,7 @@ import { test } from "node:test";
 import Database from "better-sqlite3";
 import { identityOf } from "counterfoil-outbox";
 import { sqliteStorage } from "counterfoil-outbox/node";
-import { canonical, parseExactly } from "#internal/json.js";
+import { canonical, parseExactly } from "#internal/row/json.js";
 import { judge } from "#internal/machine/judge.js";
 import { newDevice, published, START } from "./support/device.js";
 import { playSchedule } from "./support/schedules.js";

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { localDate, readTime } from "#internal/time.js";
+import { localDate, readTime } from "#internal/row/time.js";
 import { DAY, HOUR, newDevice, refusal, sale, START } from "./support/device.js";
 
 const REPORT = "/v1/devices:report";

@@ -1,6 +1,6 @@
 // What the machine is shown, and what it answers.
 
-import type { Kind } from "../kinds.js";
+import type { Kind } from "../row/kinds.js";
 import type { Some, WaitingRow } from "./state.js";
 
 /** How the outbox stands, as far as a device report tells it. */

@@ -1,6 +1,6 @@
 // Decides what a reply means for each row of its request.
 
-import { isObject, type JsonObject, parseObject } from "../json.js";
+import { isObject, type JsonObject, parseObject } from "../row/json.js";
 
 /** What came back. */
 export interface Reply {

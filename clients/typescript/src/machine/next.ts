@@ -1,6 +1,6 @@
 // Chooses what the uploader does next.
 
-import { foldId, type Kind } from "../kinds.js";
+import { foldId, type Kind } from "../row/kinds.js";
 import type { Action, Send, View } from "./actions.js";
 import { nextChore } from "./chores.js";
 import { marksToName } from "./marks.js";

@@ -1,6 +1,6 @@
 // Takes in the reply to an upload.
 
-import type { Kind } from "../kinds.js";
+import type { Kind } from "../row/kinds.js";
 import type { Send } from "./actions.js";
 import { forgiveChores } from "./chores.js";
 import { type Fate, isRefusal, type Outcome, type Reply } from "./judge.js";

@@ -1,4 +1,4 @@
-import type { Kind } from "../kinds.js";
+import type { Kind } from "../row/kinds.js";
 import type { Rules } from "./rules.js";
 
 /** The rules, and the state that they work on. The functions of this folder change the state, and their caller stores it. */

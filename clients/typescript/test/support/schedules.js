@@ -3,7 +3,7 @@
 import { FIRST_TO_SIGN_IN, Outbox, ownerOf, Uploader } from "counterfoil-outbox";
 import { leave } from "#internal/machine/chores.js";
 import { Pass } from "#internal/pass.js";
-import { force } from "#internal/queue.js";
+import { force } from "#internal/queue/queue.js";
 import { answer, readRequest, unsentRows } from "./requests.js";
 
 const START = Date.parse("2026-03-01T09:00:00Z");

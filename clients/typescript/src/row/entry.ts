@@ -1,4 +1,4 @@
-import { unreadable } from "./errors.js";
+import { unreadable } from "../errors.js";
 import { canonical, canonicalNumber, compactObject, digitsOf, HALF_CHARACTER, type JsonObject, parseExactly } from "./json.js";
 import { isKind, type Kind } from "./kinds.js";
 import { readTime } from "./time.js";

@@ -1,6 +1,6 @@
-import { describeError, isDamage, OutboxError } from "./errors.js";
+import { describeError, isDamage, OutboxError } from "../errors.js";
 import type { OutboxStorage, Transaction } from "./storage.js";
-import { takeTurns } from "./turns.js";
+import { takeTurns } from "../turns.js";
 
 /** One connection to SQLite. */
 export interface SqlConnection<Native> {

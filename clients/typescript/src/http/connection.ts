@@ -1,6 +1,6 @@
-import { describeError } from "./errors.js";
-import type { Reply } from "./machine/judge.js";
-import { SECOND } from "./machine/rules.js";
+import { describeError } from "../errors.js";
+import type { Reply } from "../machine/judge.js";
+import { SECOND } from "../machine/rules.js";
 
 const OWNER_HEADER = "Counterfoil-Owner";
 

@@ -1,12 +1,12 @@
 // How the uploader reads the queue, and puts rows back into it.
 
 import { FRESH } from "./append.js";
-import type { View } from "./machine/actions.js";
-import type { Gap } from "./machine/judge.js";
-import type { PruneLimits } from "./machine/marks.js";
-import { isProbing } from "./machine/next.js";
-import { MAX_REPAIRS, type Rules } from "./machine/rules.js";
-import { laneOf } from "./machine/state.js";
+import type { View } from "../machine/actions.js";
+import type { Gap } from "../machine/judge.js";
+import type { PruneLimits } from "../machine/marks.js";
+import { isProbing } from "../machine/next.js";
+import { MAX_REPAIRS, type Rules } from "../machine/rules.js";
+import { laneOf } from "../machine/state.js";
 import { standing, unsentKinds } from "./queries.js";
 import { isDue, type Note, parked, prefix, type RowRecord, sortable, withNote } from "./record.js";
 import type { Store } from "./store.js";

@@ -1,9 +1,9 @@
 // What a person can do about a row.
 
 import { conflict, twinOf } from "./append.js";
-import { parseEntry } from "./entry.js";
-import { notAllowed } from "./errors.js";
-import { label } from "./kinds.js";
+import { parseEntry } from "../row/entry.js";
+import { notAllowed } from "../errors.js";
+import { label } from "../row/kinds.js";
 import { isStuck, stateOf } from "./queries.js";
 import { requeued } from "./queue.js";
 import { isUnsent, type Note, prefix, type RowRecord, withNote } from "./record.js";

@@ -1,9 +1,9 @@
-import { notFound, OutboxError } from "./errors.js";
-import { parseObject } from "./json.js";
-import type { Kind } from "./kinds.js";
-import { newState, type State } from "./machine/state.js";
+import { notFound, OutboxError } from "../errors.js";
+import { parseObject } from "../row/json.js";
+import type { Kind } from "../row/kinds.js";
+import { newState, type State } from "../machine/state.js";
 import { type Counter, countersOf, indexKeys, lastNumber, prefix, type RowRecord, sortable } from "./record.js";
-import type { Transaction } from "./storage.js";
+import type { Transaction } from "../storage/storage.js";
 
 export const FORMAT_VERSION = 2;
 export const HEAD_KEY = "outbox";

@@ -1,10 +1,10 @@
 // A device exchanges a short code for a token of its own, and renews that by itself.
 
 import { Connection, type ConnectionOptions, type TokenSource } from "./connection.js";
-import { digitsOf, parseObject } from "./json.js";
-import { judgeFailure, type Reply } from "./machine/judge.js";
-import { DEFAULT_RULES, SECOND } from "./machine/rules.js";
-import { newLocalId } from "./names.js";
+import { digitsOf, parseObject } from "../row/json.js";
+import { judgeFailure, type Reply } from "../machine/judge.js";
+import { DEFAULT_RULES, SECOND } from "../machine/rules.js";
+import { newLocalId } from "../row/names.js";
 import { claimsOf, type Identity, ownerOf } from "./owner.js";
 
 const HOUR = 3600 * SECOND;

@@ -1,8 +1,8 @@
 // A row that storage has damaged is parked, so that it shows and the rest move.
 
 import { newRecord } from "./append.js";
-import { type Facts, parseEntry } from "./entry.js";
-import { isKind, type Kind } from "./kinds.js";
+import { type Facts, parseEntry } from "../row/entry.js";
+import { isKind, type Kind } from "../row/kinds.js";
 import { INDEXES, lastNumber, parked, prefix, type RowRecord } from "./record.js";
 import type { Tables } from "./tables.js";
 

@@ -1,8 +1,8 @@
 // Brings an outbox from version 1 of the stored format to version 2.
 
 import { reindex } from "./damage.js";
-import { parseObject } from "./json.js";
-import { readTime } from "./time.js";
+import { parseObject } from "../row/json.js";
+import { readTime } from "../row/time.js";
 import { prefix, type RowRecord, sortable } from "./record.js";
 import { FORMAT_VERSION, type Tables } from "./tables.js";
 

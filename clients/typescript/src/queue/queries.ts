@@ -1,10 +1,10 @@
 // What the app's screens read.
 
-import { explain, type Failure } from "./failure.js";
-import type { Kind } from "./kinds.js";
-import type { Standing } from "./machine/actions.js";
-import { holdWait } from "./machine/next.js";
-import { type Lane, laneOf, type State } from "./machine/state.js";
+import { explain, type Failure } from "../failure.js";
+import type { Kind } from "../row/kinds.js";
+import type { Standing } from "../machine/actions.js";
+import { holdWait } from "../machine/next.js";
+import { type Lane, laneOf, type State } from "../machine/state.js";
 import { ageTime, type Group, groupOf, lastNumber, prefix, type RowRecord, sortable } from "./record.js";
 import type { Tables } from "./tables.js";
 

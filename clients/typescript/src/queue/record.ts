@@ -1,9 +1,9 @@
 // What is stored of a row, and the keys under which it is found. docs/typescript.md describes the same layout.
 
-import type { Facts } from "./entry.js";
-import { foldId, type Kind } from "./kinds.js";
-import { STUCK_AFTER } from "./machine/rules.js";
-import type { WaitingRow } from "./machine/state.js";
+import type { Facts } from "../row/entry.js";
+import { foldId, type Kind } from "../row/kinds.js";
+import { STUCK_AFTER } from "../machine/rules.js";
+import type { WaitingRow } from "../machine/state.js";
 
 /** How many lines of a row's history are kept, besides the decisions. */
 const KEPT_NOTES = 20;

@@ -1,9 +1,9 @@
 // An outbox belongs to one account and branch, which the service knows by a hash.
 
 import { Connection, type ConnectionOptions } from "./connection.js";
-import { digitsOf, type JsonObject, parseExactly, parseObject } from "./json.js";
-import { judgeFailure, type Reply } from "./machine/judge.js";
-import { DEFAULT_RULES } from "./machine/rules.js";
+import { digitsOf, type JsonObject, parseExactly, parseObject } from "../row/json.js";
+import { judgeFailure, type Reply } from "../machine/judge.js";
+import { DEFAULT_RULES } from "../machine/rules.js";
 
 /**
  * Stands in for an owner. It opens any outbox, and one with no owner takes that of the first token that the service accepts.

@@ -1,5 +1,5 @@
-import type { Kind } from "./kinds.js";
-import type { Standing } from "./machine/actions.js";
+import type { Kind } from "../row/kinds.js";
+import type { Standing } from "../machine/actions.js";
 import { prefix } from "./record.js";
 import type { Tables } from "./tables.js";
 

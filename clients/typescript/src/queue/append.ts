@@ -1,7 +1,7 @@
-import { checksum, type Entry, type Facts, sameContent } from "./entry.js";
-import { OutboxError } from "./errors.js";
-import { parseObject } from "./json.js";
-import { label } from "./kinds.js";
+import { checksum, type Entry, type Facts, sameContent } from "../row/entry.js";
+import { OutboxError } from "../errors.js";
+import { parseObject } from "../row/json.js";
+import { label } from "../row/kinds.js";
 import { prefix, type RowRecord } from "./record.js";
 import type { Tables } from "./tables.js";
 

@@ -1,5 +1,5 @@
 import { reindex } from "./damage.js";
-import type { OutboxStorage } from "./storage.js";
+import type { OutboxStorage } from "../storage/storage.js";
 import { FORMAT_VERSION, Tables } from "./tables.js";
 import { upgrade } from "./upgrade.js";
 

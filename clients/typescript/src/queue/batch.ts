@@ -1,10 +1,10 @@
 // Stores what happens to the rows of an upload, before its request leaves and after its reply.
 
 import { parkedAsDamaged } from "./damage.js";
-import { checksum } from "./entry.js";
-import { routeOf } from "./kinds.js";
-import type { Send } from "./machine/actions.js";
-import type { Update } from "./machine/settle.js";
+import { checksum } from "../row/entry.js";
+import { routeOf } from "../row/kinds.js";
+import type { Send } from "../machine/actions.js";
+import type { Update } from "../machine/settle.js";
 import { isUnsent, parked, type RowRecord, withNote } from "./record.js";
 import type { Tables } from "./tables.js";
 

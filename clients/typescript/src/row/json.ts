@@ -1,6 +1,6 @@
 // JSON.parse rounds large numbers, so rows are kept as text and compared by their digits.
 
-import { describeError, unreadable } from "./errors.js";
+import { describeError, unreadable } from "../errors.js";
 
 export type JsonObject = Record<string, unknown>;
 
