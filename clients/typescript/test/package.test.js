@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { execFile } from "node:child_process";
-import { mkdirSync, readdirSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { test } from "node:test";
 import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
@@ -47,6 +47,20 @@ export async function inPage(): Promise<() => void> {
 }
 `;
 
+/** Checks that the README links to other pages, and that each relative link of a page leads to a file of the package. */
+function assertLinksHold(folder) {
+  const pages = readdirSync(folder, { recursive: true }).filter((name) => name.endsWith(".md"));
+  const targets = pages.flatMap((page) => {
+    const prose = readFileSync(join(folder, page), "utf8").replace(/```[^]*?```|`[^`\n]*`/g, "");
+    return [...prose.matchAll(/\]\(([^:#)]+)[#)]/g)].map(([, path]) => join(dirname(page), path));
+  });
+  assert.deepEqual(
+    targets.filter((target) => !existsSync(join(folder, target))),
+    [],
+  );
+  assert(targets.includes("docs/protocol.md"));
+}
+
 test("a strict project outside the checkout installs the packed file, and syncs", async (t) => {
   const service = await startService(t);
   const project = join(temporaryFolder(t), "my project");
@@ -61,6 +75,7 @@ test("a strict project outside the checkout installs the packed file, and syncs"
   // The project's other dependencies are linked, which spares compiling SQLite again.
   const linked = ["better-sqlite3", "@types/better-sqlite3", "@types/node"].map((name) => here(`node_modules/${name}`));
   await run("npm", "install", "--ignore-scripts", "--prefer-offline", "--no-audit", "./counterfoil-outbox-1.2.3-4-g0abc.tgz", ...linked);
+  assertLinksHold(join(project, "node_modules/counterfoil-outbox"));
   await run(here("node_modules/.bin/tsc"), "--strict", "--module", "nodenext", "--target", "es2022", "app.ts");
   const { stdout } = await run("node", "app.js", service.url, service.token());
   assert.deepEqual([JSON.parse(stdout), (await service.sales()).length], [{ pending: 0, stuck: 0, sent: 1 }, 1]);
