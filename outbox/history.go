@@ -13,19 +13,19 @@ type Action string
 
 // What the uploader did, and what people decided.
 const (
-	ActionSent     Action = "sent"      // An attempt that the service confirmed.
-	ActionFailed   Action = "failed"    // An attempt that will be repeated.
-	ActionRejected Action = "rejected"  // An attempt that left the row stuck.
-	ActionRepair   Action = "repair"    // Queued again because the service lacks it.
-	ActionRetry    Action = "retry"     // See [Outbox.Retry].
-	ActionResend   Action = "resend"    // See [Outbox.Resend].
-	ActionAmend    Action = "amend"     // See [Outbox.Amend].
-	ActionMarkSent Action = "mark-sent" // See [Outbox.MarkSent].
-	ActionDiscard  Action = "discard"   // See [Outbox.Discard].
+	ActionSent     Action = queue.ActionSent     // An attempt that the service confirmed.
+	ActionFailed   Action = queue.ActionFailed   // An attempt that will be repeated.
+	ActionRejected Action = queue.ActionRejected // An attempt that left the row stuck.
+	ActionRepair   Action = queue.ActionRepair   // Queued again because the service lacks it.
+	ActionRetry    Action = queue.ActionRetry    // See [Outbox.Retry].
+	ActionResend   Action = queue.ActionResend   // See [Outbox.Resend].
+	ActionAmend    Action = queue.ActionAmend    // See [Outbox.Amend].
+	ActionMarkSent Action = queue.ActionMarkSent // See [Outbox.MarkSent].
+	ActionDiscard  Action = queue.ActionDiscard  // See [Outbox.Discard].
 
 	// ActionConfirmedLate is a confirmation that came after a person had
 	// discarded or marked the row. The service holds the row all the same.
-	ActionConfirmedLate Action = "confirmed-late"
+	ActionConfirmedLate Action = queue.ActionConfirmedLate
 )
 
 // Note is one line of a row's history.

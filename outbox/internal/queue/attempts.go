@@ -60,9 +60,9 @@ func (db *DB) Fail(u machine.Update, loaded Loaded) (parked bool, err error) {
 	if err != nil || u.Fate.Verdict == policy.Split {
 		return false, err
 	}
-	note := Note{Action: "failed", Code: u.Fate.Code, Detail: u.Fate.Message}
+	note := Note{Action: ActionFailed, Code: u.Fate.Code, Detail: u.Fate.Message}
 	if parked = u.Fate.Verdict != policy.TryAgain; parked {
-		note.Action = "rejected"
+		note.Action = ActionRejected
 	}
 	return parked, db.note(u.Key, note)
 }
@@ -75,12 +75,12 @@ func (db *DB) Confirm(key int64, loaded Loaded, answer *wire.History) (sent bool
 	if answer != nil {
 		confirmedAt = sql.NullInt64{Int64: answer.Time, Valid: true}
 	}
-	now, note := db.now().UnixMilli(), Note{Action: "sent"}
+	now, note := db.now().UnixMilli(), Note{Action: ActionSent}
 	changed, err := db.Change(`UPDATE queued_events SET state = 'sent', attempts = attempts + 1, tried_at = ?1, sent_at = ?1,
 		confirmed_at = ?4, due_at = NULL, code = '', error = ''
 		WHERE key = ?2 AND revision = ?3 AND (state = 'rejected' OR `+isWaiting+`)`, now, key, loaded.revision, confirmedAt)
 	if sent = changed > 0; err == nil && !sent {
-		note.Action = "confirmed-late"
+		note.Action = ActionConfirmedLate
 		changed, err = db.Change(`UPDATE queued_events SET tried_at = ?1, sent_at = ?1
 			WHERE key = ?2 AND revision = ?3 AND state IN ('discarded', 'marked') AND sent_at IS NULL`, now, key, loaded.revision)
 	}

@@ -10,24 +10,24 @@ const afresh = `state = 'pending', attempts = 0, halvings = 0, due_at = NULL, se
 
 // Retry makes one row pending again.
 func (db *DB) Retry(key int64) error {
-	_, err := db.requeue("retry", `WHERE key = ?`, key)
+	_, err := db.requeue(ActionRetry, `WHERE key = ?`, key)
 	return err
 }
 
 // RetryStuck makes every stuck row pending again, and says how many there were.
-func (db *DB) RetryStuck() (int, error) { return db.requeue("retry", string(Stuck)) }
+func (db *DB) RetryStuck() (int, error) { return db.requeue(ActionRetry, string(Stuck)) }
 
 // ResendAll queues every confirmed row again, and says how many there were.
-func (db *DB) ResendAll() (int, error) { return db.requeue("resend", `WHERE state = 'sent'`) }
+func (db *DB) ResendAll() (int, error) { return db.requeue(ActionResend, `WHERE state = 'sent'`) }
 
 // Resend queues a run's confirmed rows again, and says how many there were.
 func (db *DB) Resend(runID string) (int, error) {
-	return db.requeue("resend", ofRun+` AND state = 'sent'`, runID)
+	return db.requeue(ActionResend, ofRun+` AND state = 'sent'`, runID)
 }
 
 // ResendWithMarked is [DB.Resend], and also takes the rows that a person marked as sent.
 func (db *DB) ResendWithMarked(runID string) (int, error) {
-	return db.requeue("resend", ofRun+` AND state IN ('sent', 'marked')`, runID)
+	return db.requeue(ActionResend, ofRun+` AND state IN ('sent', 'marked')`, runID)
 }
 
 // requeue makes rows pending again, with their count of repairs at zero.
@@ -68,7 +68,7 @@ func (db *DB) Amend(row Row, e entry.Entry, why string) error {
 	if err != nil {
 		return err
 	}
-	return db.note(row.Key, Note{Action: "amend", Detail: why, OldID: row.ID, OldBody: string(row.Body)})
+	return db.note(row.Key, Note{Action: ActionAmend, Detail: why, OldID: row.ID, OldBody: string(row.Body)})
 }
 
 // Conclude gives a row the last state that a person has chosen for it.

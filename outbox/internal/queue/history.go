@@ -1,6 +1,20 @@
 package queue
 
-// Note is one line of a row's history. Its Action is a value of outbox.Action.
+// The actions of a row's history, as they are stored. outbox.Action describes them.
+const (
+	ActionSent          = "sent"
+	ActionFailed        = "failed"
+	ActionRejected      = "rejected"
+	ActionRepair        = "repair"
+	ActionRetry         = "retry"
+	ActionResend        = "resend"
+	ActionAmend         = "amend"
+	ActionMarkSent      = "mark-sent"
+	ActionDiscard       = "discard"
+	ActionConfirmedLate = "confirmed-late"
+)
+
+// Note is one line of a row's history.
 type Note struct {
 	At                   int64
 	Action, Code, Detail string

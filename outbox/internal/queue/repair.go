@@ -14,15 +14,15 @@ const (
 func (db *DB) Repair(runID string, missing wire.SeqRange) (repaired, parked int, err error) {
 	const inGap = `INDEXED BY sent_by_run WHERE run_id = ? AND run_id <> '' AND seq BETWEEN ? AND ? AND state = 'sent'`
 	const park = `state = 'rejected', sent_at = NULL, confirmed_at = NULL, code = '` + codeLost + `', error = '` + messageLost + `'`
-	repaired, err = db.changeRows(afresh+`, repairs = repairs + 1`, Note{Action: "repair"},
+	repaired, err = db.changeRows(afresh+`, repairs = repairs + 1`, Note{Action: ActionRepair},
 		inGap+` AND repairs < ?`, runID, missing[0], missing[1], db.limits.Repairs)
 	if err != nil {
 		return 0, 0, err
 	}
-	parked, err = db.changeRows(park, Note{Action: "rejected", Code: codeLost, Detail: messageLost}, inGap, runID, missing[0], missing[1])
+	parked, err = db.changeRows(park, Note{Action: ActionRejected, Code: codeLost, Detail: messageLost}, inGap, runID, missing[0], missing[1])
 	return repaired, parked, err
 }
 
 // RepairAll queues again every confirmed row, because the service has been
 // restored from a backup and may lack any of them.
-func (db *DB) RepairAll() (int, error) { return db.requeue("repair", `WHERE state = 'sent'`) }
+func (db *DB) RepairAll() (int, error) { return db.requeue(ActionRepair, `WHERE state = 'sent'`) }
