@@ -97,3 +97,47 @@ func TestTheFirstUploadAfterTheDevicesOwnMidnightBringsAReport(t *testing.T) {
 		d.now = d.now.Add(4 * time.Hour)
 	}
 }
+
+func TestADamagedFileIsReportedUntilItIsSalvaged(t *testing.T) {
+	d := newDevice(t)
+	ok(d.box.Close())
+	d.reports = true
+	d.start(outbox.Options{})
+	reports := d.deliveredReports()
+	d.add(outbox.Sale, `{"local_id":"a","occurred_at":"2026-03-01T09:00:00Z","total":"x"}`)
+	ok(d.box.Exec(`INSERT INTO open_steps VALUES ('r', 'on the damaged page', 0)`))
+	want := func(stuck int, dated bool, reasons ...wire.StuckReason) {
+		t.Helper()
+		*reports, d.now = nil, d.now.Add(time.Hour)
+		d.step()
+		if got := *reports; len(got) != 1 || got[0].Stuck != stuck || (got[0].OldestUnsentAt != "") != dated || !reflect.DeepEqual(got[0].Reasons, reasons) {
+			t.Fatalf("reports = %+v", got)
+		}
+	}
+	rejected := wire.StuckReason{Code: "invalid_total", Count: 1}
+	want(1, true, rejected)
+
+	d.spoil(zeroPageWith("on the damaged page"))
+	d.start(outbox.Options{})
+	wantError(t, d.box.Check(t.Context()), outbox.ErrDamaged)
+	want(2, false, wire.StuckReason{Code: "damaged_file", Count: 1}, rejected)
+
+	must(d.box.Salvage(t.Context()))
+	want(1, true, rejected)
+}
+
+func TestDamageThatStopsTheUploadsIsReportedOnce(t *testing.T) {
+	d := newDevice(t)
+	d.add(outbox.Sale, sales(300)...)
+	d.spoil(zeroPageWith(sale("s150")))
+	d.reports = true
+	d.start(outbox.Options{})
+	reports := d.deliveredReports()
+	for range 2 {
+		_, err := d.up.Step(t.Context())
+		wantError(t, err, outbox.ErrDamaged)
+	}
+	if got := *reports; len(got) != 1 || got[0].Pending != 300 || !reflect.DeepEqual(got[0].Reasons, []wire.StuckReason{{Code: "damaged_file", Count: 1}}) {
+		t.Errorf("reports = %+v", got)
+	}
+}

@@ -2,6 +2,7 @@ package outbox
 
 import (
 	"context"
+	"errors"
 	"math/rand/v2"
 	"net/http"
 	"time"
@@ -155,6 +156,9 @@ func (u *Uploader) inTurn(ctx context.Context, work func(*upload.Pass, context.C
 		defer func() { <-u.inPass }()
 		p := &upload.Pass{Sender: u.sender}
 		err := work(p, ctx)
+		if errors.Is(err, ErrDamaged) {
+			p.ReportDamage(ctx)
+		}
 		return Report(p.Report), err
 	case <-ctx.Done():
 		return Report{}, ctx.Err()

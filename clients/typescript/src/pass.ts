@@ -2,9 +2,10 @@ import { applyUpdates, type Batch, loadBatch } from "./queue/batch.js";
 import type { Connection } from "./http/connection.js";
 import { type Device, nextReport } from "./queue/device-report.js";
 import { checksum } from "./row/entry.js";
+import { isDamage } from "./errors.js";
 import { explain, type Failure } from "./failure.js";
-import type { Action, Send } from "./machine/actions.js";
-import { reportAnew, settleAsk, settleReport, toReported } from "./machine/chores.js";
+import type { Action, Send, Standing } from "./machine/actions.js";
+import { nextChore, reportAnew, settleAsk, settleReport, toReported } from "./machine/chores.js";
 import { failureOnly, judge, judgeAsk, judgeReport, type Reply } from "./machine/judge.js";
 import { pruneLimits } from "./machine/marks.js";
 import { admit, next } from "./machine/next.js";
@@ -43,6 +44,9 @@ export interface Link {
   online: boolean;
 }
 
+/** Changes the timers, in the transaction that begins a pass. */
+type Prepare = (tables: Tables, now: number) => Promise<void>;
+
 /** One run of the uploader's loop: it asks the machine what to do, does it, and tells the machine what came of it. */
 export class Pass {
   readonly #report: Report = { sent: 0, repaired: 0, failure: null, nextStepMs: LONGEST_BACKOFF };
@@ -53,8 +57,16 @@ export class Pass {
     private readonly stop?: AbortSignal,
   ) {}
 
-  /** @param prepare changes the timers, in the transaction that begins the pass. */
-  async run(prepare: (tables: Tables, now: number) => Promise<void>): Promise<Report> {
+  async run(prepare: Prepare): Promise<Report> {
+    try {
+      return await this.#run(prepare);
+    } catch (error) {
+      if (isDamage(error)) await this.#reportDamage().catch(() => undefined); // The damage is the pass's error.
+      throw error;
+    }
+  }
+
+  async #run(prepare: Prepare): Promise<Report> {
     const { store, rules } = this.link;
     await store.write(async (tables) => {
       const now = store.now();
@@ -72,6 +84,20 @@ export class Pass {
     return { rules: this.link.rules, state: tables.state };
   }
 
+  #standing(tables: Tables): Promise<Standing> {
+    return standing(tables, this.link.store.storage.isDamaged?.());
+  }
+
+  /** Ends a pass that has met damage: it sends the report that is due, though no row can go. */
+  async #reportDamage(): Promise<void> {
+    const { store, online } = this.link;
+    const owner = await store.read(async (tables) => {
+      const chore = nextChore(this.#machine(tables), store.now(), { ...(await this.#standing(tables)), kept: 0 }, false);
+      return chore.verb === "report" && tables.head.owner;
+    });
+    if (owner && online) await this.#sendDeviceReport(owner);
+  }
+
   /** Does what the machine says, until it says to wait or the device is offline. */
   async #drain(): Promise<void> {
     const { store, rules } = this.link;
@@ -79,7 +105,7 @@ export class Pass {
       this.stop?.throwIfAborted();
       const { action, batch, owner } = await store.write(async (tables) => {
         const now = store.now();
-        const action = next(this.#machine(tables), now, await view(tables, rules, now));
+        const action = next(this.#machine(tables), now, await view(tables, rules, now, await this.#standing(tables)));
         const { owner } = tables.head;
         return { action, owner, batch: action.verb === "send" && owner !== "" ? await loadBatch(tables, action, now) : undefined };
       });
@@ -154,7 +180,7 @@ export class Pass {
     // The report's number is committed before it leaves.
     const { report, said } = await store.write(async (tables) => {
       const now = store.now();
-      const stands = await standing(tables);
+      const stands = await this.#standing(tables);
       return { report: await nextReport(tables, stands, device, now), said: toReported(stands, now) };
     });
     const result = judgeReport(await connection.post("/v1/devices:report", owner, JSON.stringify(report), this.stop));

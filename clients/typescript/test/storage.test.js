@@ -5,7 +5,7 @@ import { describe, test } from "node:test";
 import Database from "better-sqlite3";
 import { FIRST_TO_SIGN_IN, Outbox, rescue } from "counterfoil-outbox";
 import { sqliteStorage } from "counterfoil-outbox/node";
-import { newDevice, OWNER, refused, sale, SECOND, temporaryFolder, unreachable } from "./support/device.js";
+import { HOUR, newDevice, OWNER, refused, sale, SECOND, temporaryFolder, unreachable } from "./support/device.js";
 import { describeOutbox, golden } from "./support/golden.js";
 
 const itemsOf = (database) => Object.fromEntries(database.prepare("SELECT key, value FROM counterfoil_items").raw().all());
@@ -108,11 +108,12 @@ describe("stored data", () => {
 describe("a damaged page of SQLite", () => {
   const ids = Array.from({ length: 300 }, (_, i) => `s${i}`);
 
-  /** Makes a file of 300 pending sales, and overwrites the leaf page of the outbox's table that has a key. */
-  async function damagedAt(t, key) {
+  /** Makes a file of 300 sales, and overwrites the leaf page of the outbox's table that has a key. */
+  async function damagedAt(t, key, { sent = false } = {}) {
     const path = join(temporaryFolder(t), "outbox.db");
-    const { outbox, database } = await newDevice({ database: new Database(path) });
-    await outbox.addAll(ids.map((id) => ["sale", sale(id)]));
+    const { outbox, uploader, database } = await newDevice({ database: new Database(path) });
+    await outbox.addAll(ids.map((id) => ["sale", sale(id, { occurred_at: "2026-03-01T08:00:00Z" })]));
+    if (sent) await uploader.step();
     database.exec("VACUUM").close();
     const file = readFileSync(path);
     const page = file.indexOf(key) & ~4095;
@@ -145,9 +146,28 @@ describe("a damaged page of SQLite", () => {
       await uploader.sync();
       const stuck = (await outbox.rows("stuck")).map((row) => row.id);
       assert.deepEqual([[...service.held, ...stuck].sort(), stuck.length], [ids.toSorted(), isTextLost ? damaged : 0]);
-      assert.equal(await outbox.add("sale", sale("s0")), false);
+      assert.equal(await outbox.add("sale", sale("s0", { occurred_at: "2026-03-01T08:00:00Z" })), false);
       await outbox.add("sale", sale("new"));
       assert.equal((await outbox.find("sale", "new"))[0].key, 301);
+    });
+  }
+
+  for (const { effect, pending } of [
+    { effect: "holds only sent rows", pending: 0 },
+    { effect: "stops the uploads", pending: 300 },
+  ]) {
+    test(`that ${effect} is reported to the office once, as a stuck row of unknown age`, async (t) => {
+      const database = new Database(await damagedAt(t, "body/c150", { sent: pending === 0 }));
+      const device = await newDevice({ database, reports: true });
+      for (const hours of [0, 1]) {
+        device.now += hours * HOUR;
+        await (pending > 0 ? assert.rejects(device.uploader.step(), refused("damaged")) : device.uploader.step());
+      }
+      const reports = device.requests.filter(({ path }) => path === "/v1/devices:report");
+      assert.deepEqual(
+        reports.map(({ body }) => [body.pending, body.stuck, body.oldestUnsentAt, body.reasons]),
+        [[pending, 1, undefined, [{ code: "damaged_file", count: 1 }]]],
+      );
     });
   }
 

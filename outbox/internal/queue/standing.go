@@ -3,6 +3,7 @@ package queue
 import (
 	"cmp"
 	"database/sql"
+	"errors"
 	"maps"
 	"slices"
 	"strings"
@@ -16,11 +17,27 @@ import (
 // unsentRows selects the pending and stuck rows, by kind and age.
 const unsentRows = `queued_events INDEXED BY by_age WHERE state IN ('pending', 'stalled', 'locked', 'rejected')`
 
-// standing reads what decides whether a report is due. It reads no row's body.
+// codeDamagedFile is reported for a damaged file, as one more stuck row of
+// unknown kind and age. It stands for the rows that can no longer be counted.
+const codeDamagedFile = "damaged_file"
+
+// Standing reads what decides whether a report is due.
+func (db *DB) Standing() (machine.Standing, error) {
+	byState, err := db.CountByState()
+	if err != nil {
+		return machine.Standing{}, err
+	}
+	return db.standing(byState)
+}
+
+// standing reads no row's body.
 func (db *DB) standing(byState map[policy.State]int) (machine.Standing, error) {
 	s := machine.Standing{
 		Pending: byState[policy.Pending], Discards: byState[policy.Discarded],
 		Reasons: map[string]int{}, Oldest: map[string]int64{},
+	}
+	if errors.Is(db.Damage(), ErrDamaged) {
+		s.Reasons[codeDamagedFile] = 1
 	}
 	var code string
 	var n int
@@ -42,18 +59,18 @@ func (db *DB) standing(byState map[policy.State]int) (machine.Standing, error) {
 // Describe fills in the part of a report that comes from the file, and returns
 // what the machine is to remember of it.
 func (db *DB) Describe(rules machine.Rules, now time.Time, report *wire.DeviceReport) (said machine.Reported, err error) {
-	byState, err := db.CountByState()
-	if err != nil {
-		return said, err
-	}
-	standing, err := db.standing(byState)
+	standing, err := db.Standing()
 	if err != nil {
 		return said, err
 	}
 	report.Clock = now.Format("2006-01-02T15:04:05.000Z07:00")
-	report.Pending, report.Stuck = standing.Pending, byState[policy.Stalled]+byState[policy.Locked]+byState[policy.Rejected]
+	report.Pending = standing.Pending
+	for _, n := range standing.Reasons {
+		report.Stuck += n
+	}
 	report.Reasons = commonestReasons(standing.Reasons)
-	if ages := slices.Collect(maps.Values(standing.Oldest)); len(ages) > 0 && !slices.Contains(ages, machine.UnknownAge) {
+	ages := slices.Collect(maps.Values(standing.Oldest))
+	if len(ages) > 0 && !slices.Contains(ages, machine.UnknownAge) && standing.Reasons[codeDamagedFile] == 0 {
 		report.OldestUnsentAt = formatMillis(slices.Min(ages))
 	}
 	if report.Unsent, err = db.unsentByKind(standing.Oldest); err != nil {

@@ -12,6 +12,20 @@ import (
 	"github.com/counterfoil/counterfoil/shared/wire"
 )
 
+// ReportDamage ends a pass that has met damage. It tells the service so, unless
+// the last report did, and if enough of the file can be read.
+func (p *Pass) ReportDamage(ctx context.Context) {
+	m, err := p.recall(ctx)
+	if err != nil || p.isOffline() {
+		return
+	}
+	m.Leave(false) // There may be no other pass before a salvage.
+	standing, err := queue.Get(ctx, p.Queue, (*queue.DB).Standing)
+	if err == nil && m.Next(p.now(), machine.View{Standing: standing}).Verb == machine.Report {
+		_ = p.sendReport(ctx) // The damage is the pass's error.
+	}
+}
+
 // sendReport tells the service how the outbox stands.
 func (p *Pass) sendReport(ctx context.Context) error {
 	owner, ex, err := p.identify(ctx)

@@ -19,7 +19,7 @@ export function leave(state: State): void {
 }
 
 /** Returns the ask or the report that is due, or the wait until one is. `held` is true if the hold is keeping rows back. */
-export function nextChore({ rules, state }: Machine, now: number, view: View, held: boolean): Action {
+export function nextChore({ rules, state }: Machine, now: number, view: Standing & Pick<View, "kept">, held: boolean): Action {
   const { hold, reported } = state;
   const changed = reported ? hasChanged(reported, view) : rules.reports && [...view.oldest.keys()].some((kind) => kind !== "event");
   // A refused token would fail a chore too, and so would most outages. Once rows are stuck, the fault may be in those rows.

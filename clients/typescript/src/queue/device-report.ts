@@ -1,5 +1,6 @@
 import type { Kind } from "../row/kinds.js";
 import type { Standing } from "../machine/actions.js";
+import { DAMAGED_FILE } from "./queries.js";
 import { prefix } from "./record.js";
 import type { Tables } from "./tables.js";
 
@@ -58,7 +59,7 @@ export async function nextReport(tables: Tables, standing: Standing, device: Dev
     clock: new Date(now),
     pending: standing.pending,
     stuck: standing.stuck,
-    oldestUnsentAt: known(Math.min(...standing.oldest.values())),
+    oldestUnsentAt: standing.reasons.has(DAMAGED_FILE) ? undefined : known(Math.min(...standing.oldest.values())),
     reasons: commonest.map(([code, count]) => ({ code: cut(code, MAX_CODE_LENGTH) ?? "unknown", count })),
     kinds: head.kinds.slice(0, MAX_KINDS),
     unsent: unsent.slice(0, MAX_KINDS),

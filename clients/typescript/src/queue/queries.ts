@@ -152,13 +152,21 @@ export async function counts(tables: Tables): Promise<Counts> {
   return { pending, stuck, sent: tables.count("sent") + tables.count("marked") };
 }
 
-export async function standing(tables: Tables): Promise<Standing> {
+/** Is reported for a damaged database, as one more stuck row of unknown kind and age. It stands for the rows that cannot be counted. */
+export const DAMAGED_FILE = "damaged_file";
+
+export async function standing(tables: Tables, isDamaged: boolean | undefined): Promise<Standing> {
   const oldest = new Map<Kind, number>();
   for (const kind of unsentKinds(tables)) {
     const [row] = await tables.first(1, { prefix: prefix.age(kind) });
     oldest.set(kind, row ? ageTime(row) : 0);
   }
-  return { ...(await countUnsent(tables)), discards: tables.count("discarded"), oldest };
+  const unsent = await countUnsent(tables);
+  if (isDamaged) {
+    unsent.stuck++;
+    unsent.reasons.set(DAMAGED_FILE, 1);
+  }
+  return { ...unsent, discards: tables.count("discarded"), oldest };
 }
 
 /** Returns the first rows after a key that are in a state, or in any of the stuck states. */

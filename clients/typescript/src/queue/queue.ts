@@ -1,13 +1,13 @@
 // How the uploader reads the queue, and puts rows back into it.
 
 import { FRESH } from "./append.js";
-import type { View } from "../machine/actions.js";
+import type { Standing, View } from "../machine/actions.js";
 import type { Gap } from "../machine/judge.js";
 import type { PruneLimits } from "../machine/marks.js";
 import { isProbing } from "../machine/next.js";
 import { MAX_REPAIRS, type Rules } from "../machine/rules.js";
 import { laneOf } from "../machine/state.js";
-import { standing, unsentKinds } from "./queries.js";
+import { unsentKinds } from "./queries.js";
 import { isDue, type Note, parked, prefix, type RowRecord, sortable, withNote } from "./record.js";
 import type { Store } from "./store.js";
 import { PAGE_KEYS, type Range, type Tables } from "./tables.js";
@@ -23,7 +23,7 @@ function setAside(now: number): Range {
 }
 
 /** Reads the part of the queue that the machine looks at. */
-export async function view(tables: Tables, rules: Rules, now: number): Promise<View> {
+export async function view(tables: Tables, rules: Rules, now: number, standing: Standing): Promise<View> {
   const { state } = tables;
   const isReady = (row: RowRecord) => isDue(row, now) && row.key <= state.admitted;
   const windows: View["windows"] = new Map();
@@ -42,7 +42,7 @@ export async function view(tables: Tables, rules: Rules, now: number): Promise<V
   }
   const [soonest] = await tables.first(1, setAside(now), (row) => !isDue(row, now));
   const nextDue = (soonest?.dueAt ?? Infinity) - now;
-  return { ...(await standing(tables)), kept: tables.count("sent"), arrivals: await arrivals(tables, rules), windows, probes, nextDue };
+  return { ...standing, kept: tables.count("sent"), arrivals: await arrivals(tables, rules), windows, probes, nextDue };
 }
 
 /** Admits every row, and ends every wait but a Retry-After. */

@@ -13,13 +13,16 @@ private const val MAX_KINDS = 128
 /** How many discarded records a report dates one by one. */
 private const val DATED_DISCARDS = 50
 
+/** Is reported while damage shows, as one more stuck row of unknown kind and age. It stands for the rows that may have been lost. */
+private const val DAMAGED_FILE = "damaged_file"
+
 /** Selects the unsent rows of the kind that is the argument. */
 private val Database.unsentOfKind: String get() = "counterfoil_rows ${using("by_age")} WHERE $IS_UNSENT AND kind = ?"
 
 internal fun Database.standing(): Standing {
     val byState = countByState()
     val oldest = kinds().filter { it.isRecord }.flatMap { kind -> oldestUnsent(kind).map { kind.wireName to (it ?: 0) } }
-    return Standing(byState[RowState.PENDING] ?: 0, stuckByCode(), byState[RowState.DISCARDED] ?: 0, oldest.toMap())
+    return Standing(byState[RowState.PENDING] ?: 0, reasons(), byState[RowState.DISCARDED] ?: 0, oldest.toMap())
 }
 
 /** Describes how the outbox stands, under a new number. Commit before sending it, so that no number is used twice. */
@@ -27,8 +30,10 @@ internal fun Database.nextReport(name: String?, app: String?, now: Long): Device
     execute("UPDATE counterfoil_outbox SET report_number = report_number + 1")
     val (deviceId, number) = latestReport()
     val counts = countsOf(countByState())
+    val reasons = reasons()
     val kinds = kinds()
     val oldest = kinds.flatMap { kind -> oldestUnsent(kind).map { kind to it } }
+    val oldestOfAll = oldest.map { it.second }.minWithOrNull(nullsFirst(naturalOrder<Long>()))
     return DeviceReport(
         deviceId = deviceId,
         number = number,
@@ -37,9 +42,9 @@ internal fun Database.nextReport(name: String?, app: String?, now: Long): Device
         app = app?.cut(),
         clock = formatTime(now),
         pending = counts.pending,
-        stuck = counts.stuck,
-        oldestUnsentAt = oldest.map { it.second }.minWithOrNull(nullsFirst(naturalOrder<Long>()))?.let(::formatTime),
-        reasons = stuckByCode().map { StuckReason(it.key, it.value) }.take(MAX_REASONS),
+        stuck = reasons.values.sum(),
+        oldestUnsentAt = oldestOfAll?.takeIf { DAMAGED_FILE !in reasons }?.let(::formatTime),
+        reasons = reasons.map { StuckReason(it.key, it.value) }.take(MAX_REASONS),
         kinds = kinds.take(MAX_KINDS).map { it.wireName },
         unsent = oldest.take(MAX_KINDS).map { (kind, time) ->
             val count = query("SELECT count(*) FROM $unsentOfKind", kind.wireName) { int() }.first()
@@ -64,6 +69,8 @@ private fun Database.latestReport(): Pair<String, Long> =
 /** Returns nothing if the kind has no unsent row, and otherwise the time of the oldest. That is null if any row's is unknown. */
 private fun Database.oldestUnsent(kind: Kind): List<Long?> =
     query("SELECT age_at FROM $unsentOfKind ORDER BY age_at LIMIT 1", kind.wireName) { longOrNull() }
+
+private fun Database.reasons(): Map<String, Int> = if (wasDamaged()) mapOf(DAMAGED_FILE to 1) + stuckByCode() else stuckByCode()
 
 /** The commonest comes first. The inner order and limit are what makes an old SQLite use the index. */
 private fun Database.stuckByCode(): Map<String, Int> = query(

@@ -81,16 +81,16 @@ public class Outbox internal constructor(internal val store: Store) {
 
     /** Returns the numbers for a badge. It costs the same however many rows there are. */
     public fun counts(): Counts = try {
-        store.read {
-            val damaged = store.needsRescue || queryLong("SELECT 1 FROM counterfoil_outbox WHERE damage <> ''") != null
-            countsOf(countByState()).copy(damaged = damaged)
-        }
+        store.read { countsOf(countByState()).copy(damaged = store.needsRescue || wasDamaged()) }
     } catch (e: Exception) {
         if (e.showsDamage) Counts(0, 0, 0, damaged = true) else throw e
     }
 
-    /** Records that a person has seen the damage that [Counts.damaged] shows. It has no effect until the rows have been rescued. */
-    public fun dismissDamage(): Unit = store.write { execute("UPDATE counterfoil_outbox SET damage = ''") }
+    /**
+     * Records that a person has seen the damage that [Counts.damaged] shows, and ends its reporting to the office. It has no effect until
+     * the rows have been rescued.
+     */
+    public fun dismissDamage(): Unit = store.offer { execute("UPDATE counterfoil_outbox SET damage = ''") }
 
     /** Emits [counts] at once, and whenever they change. */
     public fun observeCounts(): Flow<Counts> = observe(::counts)

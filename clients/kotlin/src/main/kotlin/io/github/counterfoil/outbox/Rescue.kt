@@ -20,6 +20,9 @@ private val DAMAGE = Regex("disk image is malformed|malformed database schema|is
 internal val Throwable.showsDamage: Boolean
     get() = if (this is OutboxException) reason == OutboxException.Reason.DAMAGED else DAMAGE.containsMatchIn(message.orEmpty())
 
+/** Whether the tables have been rescued, and no person has dismissed that since. */
+internal fun Database.wasDamaged(): Boolean = queryLong("SELECT 1 FROM counterfoil_outbox WHERE damage <> ''") != null
+
 /**
  * Copies all that SQL can still read of damaged tables into new ones, in the same database, which may be the app's.
  *

@@ -70,6 +70,24 @@ internal class DamageTest : DeviceTest() {
     }
 
     @Test
+    fun `damage is reported to the office until a person dismisses it`() = with(reportingDevice()) {
+        fun reportOfStep(): List<String?> {
+            service.reports.clear()
+            now += HOUR
+            step()
+            return service.reports.single().let { listOf("${it["stuck"]}", it["oldestUnsentAt"].text, "${it["reasons"]}") }
+        }
+        outbox.add(Kind.SALE, sale("bad", """"occurred_at":"2026-02-27T09:00:00Z""""))
+        val rejected = """{"code":"invalid_time","count":1}"""
+        val sound = listOf("1", "2026-02-27T09:00:00.000Z", "[$rejected]")
+        assertEquals(sound, reportOfStep())
+        spoilRootOf("counterfoil_waiting")
+        assertEquals(listOf("2", null, """[{"code":"damaged_file","count":1},$rejected]"""), reportOfStep())
+        outbox.dismissDamage()
+        assertEquals(sound, reportOfStep())
+    }
+
+    @Test
     fun `damage that is met in the app's transaction fails it, and the next step rescues`() = with(till()) {
         spoilRootOf("counterfoil_by_id")
         assertFails { inAppTransaction { addSales("new") } }
