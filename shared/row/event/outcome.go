@@ -10,7 +10,7 @@ import (
 	"github.com/counterfoil/counterfoil/shared/wire"
 )
 
-// The words by which a RunFinished's status is judged. docs/api.md lists them.
+// The words by which a RunFinished's status is judged. docs/api.md has the rule.
 var (
 	failureWords = strings.Fields(`fail fails failed failing failure failures err error errors errored erred
 		timeout timeouted timedout expired deadlineexceeded crash crashed exception fatal fault faulted

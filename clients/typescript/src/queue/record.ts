@@ -1,4 +1,4 @@
-// What is stored of a row, and the keys under which it is found. docs/typescript.md describes the same layout.
+// What is stored of a row, and the keys under which it is found.
 
 import type { Facts } from "../row/entry.js";
 import { foldId, type Kind } from "../row/kinds.js";

@@ -71,7 +71,7 @@ func (v Visit) addReceiptDetails(page *recordPage) error {
 	return err
 }
 
-// readLine reads the fields of a line that docs/console.md names.
+// readLine reads the fields of a line that docs/openapi.yaml names.
 func readLine(value rawjson.Value, in ui.Currency) receiptLine {
 	line := receiptLine{
 		Product: ui.ShortTextOf(value.Get("product_id")), Name: ui.ShortTextOf(value.Get("name")),

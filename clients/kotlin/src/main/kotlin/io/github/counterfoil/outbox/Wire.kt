@@ -2,7 +2,7 @@ package io.github.counterfoil.outbox
 
 import kotlinx.serialization.Serializable
 
-// The routes and shapes of the HTTP API, as docs/api.md describes them.
+// The routes and shapes of the HTTP API, as docs/openapi.yaml describes them.
 
 internal const val CHECK_PATH = "/v1/runs:check"
 internal const val REPORT_PATH = "/v1/devices:report"
