@@ -5,7 +5,9 @@ import (
 	"fmt"
 	"net/http"
 	"testing"
+	"time"
 
+	"github.com/counterfoil/counterfoil/shared/janitor"
 	"github.com/counterfoil/counterfoil/shared/meter/ledger"
 	"github.com/counterfoil/counterfoil/shared/rebuild"
 	"github.com/counterfoil/counterfoil/shared/runs/usage"
@@ -77,6 +79,22 @@ func TestCheckTellsLagFromADifferenceAndRebuildMendsIt(t *testing.T) {
 	w.StillReads(before, "a rebuild")
 	w.SoundTask("check")
 	st.Same(w, "summaries kept", len(w.Items("sum|")), 1)
+}
+
+func TestCheckTakesAnUploadUnderAClockSetBackMeanwhileForLag(t *testing.T) {
+	w := st.New(t)
+	w.Lag, w.ConfirmClockAfter = janitor.LocalLag, time.Hour
+	w.Store(st.Steps("a", 1, 2)...)
+	w.PassFor(2 * time.Hour)
+	w.Intercept = func(operation string, call func() error) error {
+		if operation == "scan" {
+			w.Intercept, w.Clock = nil, w.Clock.Add(-time.Hour)
+			w.Upload(http.StatusOK, st.Steps("a", 3, 3)...)
+		}
+		return call()
+	}
+	task := w.Task("check")
+	st.Same(w, "differences and lagging", fmt.Sprint(task.Check.Differences, task.Check.Lagging), "[] 1")
 }
 
 func TestCheckTakesAnErasureThatIsNotDerivedYetForLag(t *testing.T) {

@@ -103,7 +103,11 @@ func (j Rebuilder) compare(ctx context.Context, cat *catalog.Catalog, place *che
 			return result, err
 		}
 		result.lagging = true
-		if underived.Arrived.UnixMilli() < place.Settled {
+		overdue, err := j.isOverdue(ctx, place, underived)
+		if err != nil {
+			return result, err
+		}
+		if overdue {
 			result.difference = fmt.Sprintf("slot %d is not in its summary, though the janitor has passed it", underived.N)
 			return result, nil
 		}
@@ -116,4 +120,14 @@ func (j Rebuilder) compare(ctx context.Context, cat *catalog.Catalog, place *che
 		result.difference = "it is missing from a meter"
 	}
 	return result, nil
+}
+
+// isOverdue reports whether the janitor has passed a slot. It reads the watermark again,
+// since an upload under a clock that was set back may have pulled it back meanwhile.
+func (j Rebuilder) isOverdue(ctx context.Context, place *checkPlace, slot runlog.Slot) (bool, error) {
+	if slot.Arrived.UnixMilli() >= place.Settled {
+		return false, nil
+	}
+	settled, err := views.SettledThrough(ctx, j.Table, "")
+	return slot.Arrived.Before(settled), err
 }
