@@ -68,7 +68,7 @@ COUNTERFOIL_WEBHOOK_URL and COUNTERFOIL_WEBHOOK_SECRET switch webhooks on.`,
 	flags.DurationVar(&o.janitorEvery, "janitor-every", 15*time.Second, "the pause between the janitor's passes")
 	flags.Int64Var(&o.inFlightMiB, "in-flight-mib", defaultInFlightMiB, "the MiB of request bodies to hold at once, and again of replies; one account may use half, and a flood takes about five times this in memory")
 	flags.StringVar(&o.metricsListen, "metrics-listen", "", "serve Prometheus's /metrics on this other `address`, which has no sign-in")
-	flags.BoolVar(&o.quiet, "quiet", false, "print only the URL, even to a terminal")
+	flags.BoolVar(&o.quiet, "quiet", false, "print no token or first steps, even to a terminal")
 	flags.BoolVar(&o.printToken, "print-token", false, "print a token even if standard output is no terminal")
 	cmd.MarkFlagsMutuallyExclusive("quiet", "print-token")
 	addDataFlag(cmd, &o.dir)

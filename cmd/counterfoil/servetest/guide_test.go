@@ -13,6 +13,7 @@ import (
 
 // standIns take the place of what needs root or systemd. systemctl runs a unit's own ExecStart.
 const standIns = `
+hash caddy promtool systemd-analyze # A missing one fails here, and not after curl's long retries.
 sudo() { [ "$1" != -u ] || shift 2; "$@"; }
 useradd() { :; }
 apt_get() { :; }
