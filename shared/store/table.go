@@ -75,7 +75,7 @@ func (p Page) Next() string {
 		return ""
 	}
 	last := p.Items[len(p.Items)-1]
-	if last.Rev == "" && len(last.Counts) == 0 { // An entry of the index has only keys.
+	if last.Index.Sort != "" && last.Rev == "" && len(last.Counts) == 0 { // An entry of the index has only keys.
 		return last.Index.Sort
 	}
 	return last.Key.Sort
