@@ -24,7 +24,11 @@ func Request(token, method, target, body string) *http.Request {
 func (w *World) Serve(r *http.Request) *httptest.ResponseRecorder {
 	w.Helper()
 	reply := httptest.NewRecorder()
-	service.Uploads(w.Config).ServeHTTP(reply, r)
+	handler := w.handler
+	if handler == nil {
+		handler = service.Uploads(w.Config)
+	}
+	handler.ServeHTTP(reply, r)
 	w.conform(r, reply)
 	return reply
 }
@@ -69,6 +73,8 @@ func (w *World) Pages(target string) (pages []string) {
 // Everything is every read of the account that must depend only on what is held.
 func (w *World) Everything() string {
 	w.Helper()
+	w.handler = service.Uploads(w.Config) // Building one takes longer than a read.
+	defer func() { w.handler = nil }()
 	all := []string{w.Get("/v1/usage"), w.Get("/v1/review"), w.Get("/v1/sales?branch=north"), w.Get("/v1/stock-movements?branch=north")}
 	for _, page := range w.Pages("/v1/runs?limit=1000") {
 		all = append(all, page)

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"slices"
 	"strings"
 	"sync"
@@ -50,6 +51,8 @@ type World struct {
 	Clock      time.Time
 	// Intercept, if set, stands round every storage call and wake-up.
 	Intercept func(operation string, call func() error) error
+
+	handler http.Handler // If nil, each request gets a new one, so that a change to Config holds at once.
 
 	mu    sync.Mutex
 	Woken []store.Run // The wake-ups that are waiting.
