@@ -88,8 +88,7 @@ func (t *Table) commitGroup(first *write) {
 
 // writer is the one connection of this process that writes.
 type writer struct {
-	conn                    *sql.Conn
-	statements              []*sql.Stmt
+	*connection
 	begin, commit, rollback *sql.Stmt
 	held, insert, upsert    *sql.Stmt
 	remove                  *sql.Stmt
@@ -99,38 +98,26 @@ type writer struct {
 }
 
 func newWriter(db *sql.DB) (*writer, error) {
-	conn, err := db.Conn(context.Background())
+	c, err := connect(db)
 	if err != nil {
 		return nil, err
 	}
-	if err := keepIndexFile(conn); err != nil {
-		return nil, err
-	}
 	const insert = "INSERT INTO items (" + wholeItem + ") VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO "
-	p := preparer{prepare: func(query string) (*sql.Stmt, error) { return conn.PrepareContext(context.Background(), query) }}
 	w := &writer{
-		conn:     conn,
-		begin:    p.add("BEGIN IMMEDIATE"),
-		commit:   p.add("COMMIT"),
-		rollback: p.add("ROLLBACK"),
-		held:     p.add("SELECT rev, counts FROM items WHERE part = ? AND sort = ?"),
-		insert:   p.add(insert + "NOTHING"),
-		upsert: p.add(insert + `UPDATE SET index_part = excluded.index_part, index_sort = excluded.index_sort,
+		connection: c,
+		begin:      c.prepare("BEGIN IMMEDIATE"),
+		commit:     c.prepare("COMMIT"),
+		rollback:   c.prepare("ROLLBACK"),
+		held:       c.prepare("SELECT rev, counts FROM items WHERE part = ? AND sort = ?"),
+		insert:     c.prepare(insert + "NOTHING"),
+		upsert: c.prepare(insert + `UPDATE SET index_part = excluded.index_part, index_sort = excluded.index_sort,
 			rev = excluded.rev, counts = excluded.counts, body = excluded.body`),
-		remove: p.add("DELETE FROM items WHERE part = ? AND sort = ?"),
+		remove: c.prepare("DELETE FROM items WHERE part = ? AND sort = ?"),
 
-		beginTimeline: p.add(beginTimeline),
-		countCommit:   p.add(countCommit),
+		beginTimeline: c.prepare(beginTimeline),
+		countCommit:   c.prepare(countCommit),
 	}
-	w.statements = p.made
-	return w, p.err
-}
-
-func (w *writer) close() error {
-	for _, stmt := range w.statements {
-		stmt.Close()
-	}
-	return w.conn.Close()
+	return w, c.prepareErr
 }
 
 func (*writer) store(stmt *sql.Stmt, item store.Item) (stored bool, err error) {

@@ -169,16 +169,3 @@ func (t *Table) Close() error {
 	t.db.SetMaxIdleConns(0)
 	return errors.Join(err, t.writer.close(), t.db.Close())
 }
-
-// preparer keeps the first error of a series of statements.
-type preparer struct {
-	prepare func(query string) (*sql.Stmt, error)
-	made    []*sql.Stmt
-	err     error
-}
-
-func (p *preparer) add(query string) *sql.Stmt {
-	stmt, err := p.prepare(query)
-	p.made, p.err = append(p.made, stmt), errors.Join(p.err, err)
-	return stmt
-}

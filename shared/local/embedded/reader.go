@@ -14,45 +14,32 @@ const maxReadGroup = 32
 // because SQLite compiles a statement again when that is a parameter. Rows come
 // one at a time from an index, so stopping is as cheap.
 type reader struct {
-	conn                          *sql.Conn
-	statements                    []*sql.Stmt
+	*connection
 	begin, end                    *sql.Stmt
 	one, many, query, index, scan *sql.Stmt
 	timelines                     *sql.Stmt
 }
 
 func newReader(db *sql.DB) (*reader, error) {
-	conn, err := db.Conn(context.Background())
+	c, err := connect(db)
 	if err != nil {
 		return nil, err
 	}
-	if err := keepIndexFile(conn); err != nil {
-		return nil, err
-	}
-	p := preparer{prepare: func(query string) (*sql.Stmt, error) { return conn.PrepareContext(context.Background(), query) }}
 	r := &reader{
-		conn:  conn,
-		begin: p.add("BEGIN"),
-		end:   p.add("ROLLBACK"),
-		one:   p.add("SELECT " + wholeItem + " FROM items WHERE part = ? AND sort = ?"),
+		connection: c,
+		begin:      c.prepare("BEGIN"),
+		end:        c.prepare("ROLLBACK"),
+		one:        c.prepare("SELECT " + wholeItem + " FROM items WHERE part = ? AND sort = ?"),
 		// CROSS JOIN keeps the list as the outer loop, and so keeps its order.
-		many:  p.add("SELECT " + wholeItem + " FROM json_each(?) CROSS JOIN items ON part = value ->> 'partition' AND sort = value ->> 'sort'"),
-		query: p.add("SELECT " + wholeItem + " FROM items WHERE part = ? AND sort BETWEEN ? AND ? ORDER BY sort"),
-		index: p.add(`SELECT part, sort, index_part, index_sort, '', '', NULL FROM items
+		many:  c.prepare("SELECT " + wholeItem + " FROM json_each(?) CROSS JOIN items ON part = value ->> 'partition' AND sort = value ->> 'sort'"),
+		query: c.prepare("SELECT " + wholeItem + " FROM items WHERE part = ? AND sort BETWEEN ? AND ? ORDER BY sort"),
+		index: c.prepare(`SELECT part, sort, index_part, index_sort, '', '', NULL FROM items
 			WHERE index_part <> '' AND index_part = ? AND index_sort BETWEEN ? AND ? ORDER BY index_sort`),
-		scan: p.add("SELECT part, sort, '', '', '', '', NULL FROM items WHERE (part, sort) > (?, ?) ORDER BY part, sort"),
+		scan: c.prepare("SELECT part, sort, '', '', '', '', NULL FROM items WHERE (part, sort) > (?, ?) ORDER BY part, sort"),
 
-		timelines: p.add(readTimelines),
+		timelines: c.prepare(readTimelines),
 	}
-	r.statements = p.made
-	return r, p.err
-}
-
-func (r *reader) close() error {
-	for _, stmt := range r.statements {
-		stmt.Close()
-	}
-	return r.conn.Close()
+	return r, c.prepareErr
 }
 
 type read struct {

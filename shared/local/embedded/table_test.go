@@ -11,9 +11,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
-	"sync"
 	"testing"
-	"time"
 
 	"github.com/counterfoil/counterfoil/shared/store"
 	"github.com/counterfoil/counterfoil/shared/store/storetest"
@@ -199,26 +197,6 @@ func TestScrubOutwaitsAnotherReaderWhileWritesGoOn(t *testing.T) {
 	if bytes.Contains(contents(t, folder), []byte("secret")) {
 		t.Error("the replaced body is still there")
 	}
-}
-
-// BenchmarkAppend makes the calls of one run's upload, from 32 writers at once.
-func BenchmarkAppend(b *testing.B) {
-	table, body := open(b, b.TempDir()), bytes.Repeat([]byte("x"), 2500)
-	var writers sync.WaitGroup
-	b.ResetTimer()
-	for range 32 {
-		writers.Go(func() {
-			for range b.N / 32 {
-				key := store.Key{Partition: string(store.NewRev()), Sort: "0"}
-				_, err := table.Query(b.Context(), store.Range{Partition: key.Partition})
-				item := store.Item{Key: key, Index: store.Key{Partition: "i", Sort: fmt.Sprint(time.Now().UnixNano(), key.Partition)}, Rev: "r", Body: body}
-				if err = errors.Join(err, table.Put(b.Context(), store.Put{Item: item})); err != nil {
-					b.Error(err)
-				}
-			}
-		})
-	}
-	writers.Wait()
 }
 
 func TestARestoredFileHoldsNoLaterMarkHoweverMuchIsWrittenToIt(t *testing.T) {
