@@ -12,8 +12,8 @@ import (
 	"github.com/counterfoil/counterfoil/shared/service/deps"
 )
 
-// MaxSubjectChars is how much of a sub is stored, shown and compared.
-const MaxSubjectChars = 256
+// maxSubjectChars is how much of a sub is stored, shown and compared.
+const maxSubjectChars = 256
 
 // Service holds the pairing codes and the blocks of every account.
 type Service struct {
@@ -27,7 +27,7 @@ type Service struct {
 }
 
 // Subject cuts a sub down to what is stored of it.
-func Subject(sub string) string { return fmt.Sprintf("%.*s", MaxSubjectChars, sub) }
+func Subject(sub string) string { return fmt.Sprintf("%.*s", maxSubjectChars, sub) }
 
 // checkLine refuses text that is too long, or not one line of valid text.
 func checkLine(what, text string, mostChars int) error {

@@ -20,10 +20,10 @@ import (
 const (
 	// CodeLife is how long a pairing code can be used.
 	CodeLife = 15 * time.Minute
-	// TokenLife lets a till that is used for one season a year come back by itself.
-	TokenLife = 400 * 24 * time.Hour
-	// MaxNameChars bounds the name that a paired device's sub begins with.
-	MaxNameChars = 64
+	// tokenLife lets a till that is used for one season a year come back by itself.
+	tokenLife = 400 * 24 * time.Hour
+	// maxNameChars bounds the name that a paired device's sub begins with.
+	maxNameChars = 64
 
 	// subjectChars is how many random characters tell apart the devices of one name.
 	subjectChars = 8
@@ -78,7 +78,7 @@ func (s Service) NewCode(ctx context.Context, who auth.Principal, name string) (
 		return Code{}, ErrPairingOff
 	}
 	name = cmp.Or(strings.TrimSpace(name), "device")
-	if err := checkLine("name", name, MaxNameChars); err != nil {
+	if err := checkLine("name", name, maxNameChars); err != nil {
 		return Code{}, err
 	}
 	if err := s.deleteExpiredCodes(ctx); err != nil {
@@ -137,7 +137,7 @@ func (s Service) issue(ctx context.Context, sign auth.Signer, holder auth.Princi
 	if sign == nil {
 		return wire.Paired{}, ErrPairingOff
 	}
-	token, err := sign(ctx, holder, s.Now().Add(TokenLife))
+	token, err := sign(ctx, holder, s.Now().Add(tokenLife))
 	return wire.Paired{Token: token, Account: holder.Account, Branch: holder.Branch, Subject: holder.Subject}, err
 }
 

@@ -101,7 +101,7 @@ func (r Reader) Fence(c *Catalog) []store.Put {
 	if r.Life > 0 {
 		return nil
 	}
-	if !c.IsStored() {
+	if !c.isStored() {
 		return []store.Put{c.put()}
 	}
 	return []store.Put{{Item: c.item, If: c.item.Rev}}

@@ -95,8 +95,8 @@ func first(ctx context.Context, table store.Table) (*Catalog, error) {
 	return &Catalog{Version: firstVersion, Upgrading: len(items) > 0}, err
 }
 
-// IsStored reports whether the table has a catalog yet.
-func (c *Catalog) IsStored() bool { return c.item.Rev != store.Absent }
+// isStored reports whether the table has a catalog yet.
+func (c *Catalog) isStored() bool { return c.item.Rev != store.Absent }
 
 // Edit returns a copy that may be changed, and then saved.
 func (c *Catalog) Edit() *Catalog {

@@ -75,8 +75,8 @@ func (d Device) Backlog() Backlog {
 	return Backlog{d.Pending + d.Stuck, optionalTime(d.OldestUnsentAt)}
 }
 
-// BacklogOf returns the unsent rows that may be of one kind. That is all of them, unless the report counts them by kind.
-func (d Device) BacklogOf(kind string) Backlog {
+// backlogOf returns the unsent rows that may be of one kind. That is all of them, unless the report counts them by kind.
+func (d Device) backlogOf(kind string) Backlog {
 	var ofKind Backlog
 	counted := 0
 	for _, rows := range d.Unsent {

@@ -12,7 +12,7 @@ var ForgetSilent = janitor.Duty{Name: "forget-devices", Share: 1, Run: func(ctx 
 	if err != nil {
 		return err
 	}
-	forgotten, more, err := Store{Deps: p.Deps}.ForgetOld(ctx, now, janitor.ChangesPerPass)
+	forgotten, more, err := Store{Deps: p.Deps}.forgetOld(ctx, now, janitor.ChangesPerPass)
 	p.Advanced, p.Report.More = forgotten > 0, more
 	return err
 }}

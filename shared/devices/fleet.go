@@ -9,8 +9,8 @@ import (
 	"github.com/counterfoil/counterfoil/shared/store"
 )
 
-// MaxFleet bounds the devices of one account that are read for one page of the console.
-const MaxFleet = 20_000
+// maxFleet bounds the devices of one account that are read for one page of the console.
+const maxFleet = 20_000
 
 // Fleet is all the devices of one account.
 type Fleet struct {
@@ -18,7 +18,7 @@ type Fleet struct {
 	Devices []Device
 	// Unreadable has the ids of devices whose stored report is damaged, or in a newer format.
 	Unreadable []string
-	// Truncated means that the account has more than MaxFleet devices, and the rest were not read.
+	// Truncated means that the account has more than maxFleet devices, and the rest were not read.
 	Truncated bool
 }
 
@@ -30,7 +30,7 @@ func (s Store) Fleet(ctx context.Context, account string) (Fleet, error) {
 		if err != nil {
 			return Fleet{}, fmt.Errorf("read the devices of account %q: %w", account, err)
 		}
-		if examined++; examined > MaxFleet {
+		if examined++; examined > maxFleet {
 			fleet.Truncated = true
 			break
 		}

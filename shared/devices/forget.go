@@ -32,10 +32,10 @@ func (s Store) Forget(ctx context.Context, account, deviceID string) error {
 	return nil
 }
 
-// ForgetOld deletes up to limit devices whose time in the index is ForgetAfter old
+// forgetOld deletes up to limit devices whose time in the index is ForgetAfter old
 // at asOf. It returns how many it dealt with, and whether more are due. With none
 // due it makes one query that finds nothing.
-func (s Store) ForgetOld(ctx context.Context, asOf time.Time, limit int) (handled int, more bool, err error) {
+func (s Store) forgetOld(ctx context.Context, asOf time.Time, limit int) (handled int, more bool, err error) {
 	entries, err := s.Table.QueryIndex(ctx, store.Range{Partition: clearPartition, To: rememberedFrom(asOf), Limit: limit})
 	if err != nil {
 		return 0, false, fmt.Errorf("list the devices to forget: %w", err)

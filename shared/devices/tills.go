@@ -148,7 +148,7 @@ func (t Tills) check(branch, kind string, start, end time.Time, otherDoubt func(
 	var check Check
 	tills := t.Of(branch, kind)
 	for _, till := range tills {
-		waiting := till.BacklogOf(kind)
+		waiting := till.backlogOf(kind)
 		why := HasUnsent
 		if !till.mayHaveMadeBefore(waiting, end) {
 			why = otherDoubt(till)

@@ -20,11 +20,11 @@ var (
 
 // The fields of the two kinds.
 var (
-	SaleShape = decode.Shape{
+	saleShape = decode.Shape{
 		{Name: "lines", Check: checkLines, Respell: decode.TextAsJSON},
 		amountField("total"),
 	}
-	MovementShape = decode.Shape{
+	movementShape = decode.Shape{
 		{Name: "voided", Check: checkVoided, Respell: respellVoided},
 		{Name: "reason", Check: checkReason},
 		{Name: "product_id", Check: checkProduct, Plain: rawjson.Value.IntegerAsText},
@@ -36,14 +36,14 @@ var (
 func DecodeSales(body rawjson.Value) ([]decode.Record, error) {
 	has := func(name string) bool { return !body.Get(name).Absent() }
 	if decode.IsBareRecord(body) || !has("sales") && (has("total") || has("occurred_at")) {
-		return SaleShape.Records(body), nil
+		return saleShape.Records(body), nil
 	}
-	return SaleShape.List("sales")(body)
+	return saleShape.List("sales")(body)
 }
 
 // DecodeMovements decodes the body of stock-movements:push.
 func DecodeMovements(body rawjson.Value) ([]decode.Record, error) {
-	return MovementShape.List("movements")(body)
+	return movementShape.List("movements")(body)
 }
 
 func checkLines(lines rawjson.Value) *apierr.Error {

@@ -49,7 +49,7 @@ func TestAnExportedRecordIsStoredAsTheCleanOne(t *testing.T) {
 }
 
 func TestRecordsDifferInValueAndNotInSpelling(t *testing.T) {
-	shape := slices.Concat(SaleShape, MovementShape)
+	shape := slices.Concat(saleShape, movementShape)
 	const held = `{"local_id":"7","occurred_at":"2026-03-01T02:30:00Z","total":0.50,"product_id":"10","paid":true,"code":"1.0","extra":{},"lines":[{"n":2}]}`
 	for _, c := range [][3]string{
 		{`0.50`, `"0.5"`, ""}, {`0.50`, `"+.500"`, ""}, {`0.50`, `5e-1,"note":null`, ""}, {`"10"`, `10.0`, ""}, {`"7"`, `7`, ""},

@@ -28,12 +28,12 @@ func New(d deps.Deps) Store {
 	s := Store{records.Store{Deps: d}}
 	s.BuiltIn = map[records.Kind]records.Rules{
 		Sale: {
-			Noun: "sale", Shape: SaleShape, Stored: "sale", Postings: "sold",
+			Noun: "sale", Shape: saleShape, Stored: "sale", Postings: "sold",
 			Meter: meter.TakingsID, Count: countSale, Received: notice.SaleReceived, Voided: notice.SaleVoided,
 		},
 		// A sale is never rejected for its products: the money has changed hands.
 		Movement: {
-			Noun: "stock movement", Shape: MovementShape, Stored: "movement", Postings: "moved", Shelf: ProductOf, Vet: s.vetProducts,
+			Noun: "stock movement", Shape: movementShape, Stored: "movement", Postings: "moved", Shelf: ProductOf, Vet: s.vetProducts,
 			Meter: meter.StockID, Count: countMovement, Received: notice.MovementReceived, Voided: notice.MovementVoided,
 		},
 	}

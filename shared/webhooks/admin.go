@@ -19,8 +19,8 @@ import (
 )
 
 const (
-	// MaxReasonChars bounds the reason for giving a notice up.
-	MaxReasonChars = 1000
+	// maxReasonChars bounds the reason for giving a notice up.
+	maxReasonChars = 1000
 	// CodeOff is the error code of a request that needs webhooks to be on.
 	CodeOff = "webhooks_off"
 )
@@ -89,8 +89,8 @@ func (b Backlog) GiveUp(ctx context.Context, id, createdAt, reason, by string) (
 	if err != nil {
 		return GivenUp{}, err
 	}
-	if reason = strings.TrimSpace(reason); reason == "" || utf8.RuneCountInString(reason) > MaxReasonChars || !utf8.ValidString(reason) {
-		return GivenUp{}, apierr.BadRequest("reason must be text of 1 to %d characters", MaxReasonChars)
+	if reason = strings.TrimSpace(reason); reason == "" || utf8.RuneCountInString(reason) > maxReasonChars || !utf8.ValidString(reason) {
+		return GivenUp{}, apierr.BadRequest("reason must be text of 1 to %d characters", maxReasonChars)
 	}
 	item, err := b.find(ctx, ref)
 	if err != nil {

@@ -141,11 +141,11 @@ func (h hold) listed(account string) *Hold {
 	return &Hold{Account: account, Failures: h.Failures, Error: h.Error, ProbeAt: wire.FormatTime(h.opensAt())}
 }
 
-// Watch is the janitor's duty. It reports the age of the oldest undelivered
+// watch is the janitor's duty. It reports the age of the oldest undelivered
 // notice, and wakes the sender if there is one. That makes up for a lost
 // wake-up, and on AWS it is the timer for retries and probes. It never calls the
 // receiver, so a slow one delays no other duty.
-func (b Backlog) Watch(ctx context.Context) error {
+func (b Backlog) watch(ctx context.Context) error {
 	if !b.Notices.On() {
 		return nil
 	}

@@ -13,8 +13,8 @@ import (
 	"github.com/counterfoil/counterfoil/shared/webhooks/notice"
 )
 
-// MaxCounted is how many of the oldest undelivered notices Count looks at.
-const MaxCounted = 2000
+// maxCounted is how many of the oldest undelivered notices Count looks at.
+const maxCounted = 2000
 
 // requestedPrefix begins the index key of a notice that an admin wants tried now. It is due before all others.
 var requestedPrefix = notice.Stamp(time.UnixMilli(0)) + "|"
@@ -23,13 +23,13 @@ func (w waiting) isRequested() bool { return strings.HasPrefix(w.item.Index.Sort
 
 // Count returns how many undelivered notices a filter takes. more means that not all were looked at.
 func (b Backlog) Count(ctx context.Context, filter Filter) (n int, more bool, err error) {
-	items, err := b.oldest(ctx, notice.Stamp(filter.Since), MaxCounted+1)
-	for _, w := range openAll(items[:min(len(items), MaxCounted)]) {
+	items, err := b.oldest(ctx, notice.Stamp(filter.Since), maxCounted+1)
+	for _, w := range openAll(items[:min(len(items), maxCounted)]) {
 		if filter.takes(w) {
 			n++
 		}
 	}
-	return n, len(items) > MaxCounted, err
+	return n, len(items) > maxCounted, err
 }
 
 // Retry makes one notice the next to be tried, even if its account is on hold.

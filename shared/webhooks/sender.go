@@ -25,7 +25,7 @@ const (
 type Sender struct {
 	deps.Deps
 	Receiver Receiver
-	// Rate is the most calls that begin in a second. Zero is DefaultRate.
+	// Rate is the most calls that begin in a second. Zero is defaultRate.
 	Rate int
 	// Wait waits for the whole of a duration, where Deps.Sleep may wait less. Nil uses the real clock.
 	Wait func(context.Context, time.Duration) error
@@ -140,7 +140,7 @@ func (r *run) begin(ctx context.Context, w waiting) bool {
 
 // pace waits until the rate allows one more call.
 func (s *Sender) pace(ctx context.Context) error {
-	gap := time.Second / time.Duration(cmp.Or(s.Rate, DefaultRate))
+	gap := time.Second / time.Duration(cmp.Or(s.Rate, defaultRate))
 	now := s.Now()
 	pause := min(max(s.nextCall.Sub(now), 0), gap) // The clock may have been put back.
 	s.nextCall = now.Add(pause + gap)

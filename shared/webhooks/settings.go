@@ -22,12 +22,12 @@ const (
 	URLVariable    = "COUNTERFOIL_WEBHOOK_URL"
 	SecretVariable = "COUNTERFOIL_WEBHOOK_SECRET" //nolint:gosec // A variable's name, not its value.
 	TypesVariable  = "COUNTERFOIL_WEBHOOK_TYPES"
-	RateVariable   = "COUNTERFOIL_WEBHOOK_RATE"
+	rateVariable   = "COUNTERFOIL_WEBHOOK_RATE"
 )
 
 // The bounds of the rate, in calls a second.
 const (
-	DefaultRate = 100
+	defaultRate = 100
 	maxRate     = 1000
 )
 
@@ -49,7 +49,7 @@ func FromEnv(getenv func(string) string) (Settings, error) {
 	if typesErr != nil {
 		typesErr = fmt.Errorf("%s: %w", TypesVariable, typesErr)
 	}
-	rate, rateErr := parseRate(strings.TrimSpace(getenv(RateVariable)))
+	rate, rateErr := parseRate(strings.TrimSpace(getenv(rateVariable)))
 	return Settings{URL: address, Types: types, Rate: rate}, errors.Join(checkURL(address), typesErr, rateErr)
 }
 
@@ -72,11 +72,11 @@ func isLoopback(host string) bool {
 
 func parseRate(text string) (int, error) {
 	if text == "" {
-		return DefaultRate, nil
+		return defaultRate, nil
 	}
 	rate, err := strconv.Atoi(text)
 	if err != nil || rate < 1 || rate > maxRate {
-		return 0, fmt.Errorf("%s is %q, and must be a whole number of calls a second from 1 to %d", RateVariable, text, maxRate)
+		return 0, fmt.Errorf("%s is %q, and must be a whole number of calls a second from 1 to %d", rateVariable, text, maxRate)
 	}
 	return rate, nil
 }

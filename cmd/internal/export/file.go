@@ -19,7 +19,7 @@ const (
 
 // ToFile lets write fill a hidden file beside path, which gets its name only
 // once it is whole and on disk. After a failure, what was at path is unchanged.
-// If write returns ErrIncomplete, its file is kept with ".incomplete" after the name, until a write succeeds.
+// If write returns errIncomplete, its file is kept with ".incomplete" after the name, until a write succeeds.
 func ToFile(path string, write func(io.Writer) error) error {
 	old, err := os.Stat(path)
 	if err == nil && !old.Mode().IsRegular() {
@@ -38,7 +38,7 @@ func ToFile(path string, write func(io.Writer) error) error {
 	}
 	defer func() { _ = os.Remove(file.Name()) }() // It is gone already if it was renamed.
 	writeErr := write(file)
-	if err := errors.Join(file.Sync(), file.Close()); err != nil || writeErr != nil && !errors.Is(writeErr, ErrIncomplete) {
+	if err := errors.Join(file.Sync(), file.Close()); err != nil || writeErr != nil && !errors.Is(writeErr, errIncomplete) {
 		return errors.Join(writeErr, err)
 	}
 	if writeErr != nil {

@@ -16,8 +16,8 @@ import (
 	"github.com/counterfoil/counterfoil/shared/wire"
 )
 
-// ErrIncomplete means that a table is well formed, but lacks what the service could not read.
-var ErrIncomplete = errors.New("the export is incomplete")
+// errIncomplete means that a table is well formed, but lacks what the service could not read.
+var errIncomplete = errors.New("the export is incomplete")
 
 // Table is an export as a flat table, with a row for each event or record.
 type Table struct {
@@ -60,7 +60,7 @@ func (t Totals) incomplete() error {
 	if t.Damaged == 0 {
 		return nil
 	}
-	return fmt.Errorf("%w: the service could not read %d of its stored items", ErrIncomplete, t.Damaged)
+	return fmt.Errorf("%w: the service could not read %d of its stored items", errIncomplete, t.Damaged)
 }
 
 // read gives each page of the table's items to take, and counts it in totals.

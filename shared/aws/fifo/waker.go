@@ -22,18 +22,18 @@ const (
 	maxSends     = 3                              // The SDK does not retry entries that fail under HTTP 200.
 )
 
-// Window is how long the wake-ups of one run become one message.
-const Window = 4 * time.Second
+// mergeWindow is how long the wake-ups of one run become one message.
+const mergeWindow = 4 * time.Second
 
 // Waker implements store.Waker. The queue delays a message past the end of its
-// Window, so the derive that it starts finds the events of them all.
+// mergeWindow, so the derive that it starts finds the events of them all.
 type Waker struct {
 	client *sqs.Client
 	queue  *string
 	now    func() time.Time
 }
 
-// NewWaker sends to the FIFO queue at queueURL, which must delay messages by more than Window.
+// NewWaker sends to the FIFO queue at queueURL, which must delay messages by more than mergeWindow.
 func NewWaker(client *sqs.Client, queueURL string, now func() time.Time) *Waker {
 	return &Waker{client: client, queue: &queueURL, now: now}
 }
@@ -54,7 +54,7 @@ func (w *Waker) Wake(ctx context.Context, runs []store.Run) error {
 }
 
 func (w *Waker) send(ctx context.Context, runs []store.Run) error {
-	window := strconv.FormatInt(w.now().Truncate(Window).Unix(), 10)
+	window := strconv.FormatInt(w.now().Truncate(mergeWindow).Unix(), 10)
 	entries := make([]types.SendMessageBatchRequestEntry, len(runs))
 	for i, run := range runs {
 		entries[i] = types.SendMessageBatchRequestEntry{

@@ -97,7 +97,7 @@ func TestEveryRunHasALegalGroupOfItsOwnAndOneMessageForEachWindow(t *testing.T) 
 		{Account: "\x00 \ufffe\uffff", ID: "r"},
 	}
 	q, waker := newQueue(t, map[string]int{})
-	for _, wait := range []time.Duration{0, Window - time.Millisecond, time.Millisecond} {
+	for _, wait := range []time.Duration{0, mergeWindow - time.Millisecond, time.Millisecond} {
 		q.now = q.now.Add(wait)
 		if err := waker.Wake(t.Context(), runs); err != nil {
 			t.Fatal(err)

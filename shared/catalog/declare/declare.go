@@ -22,9 +22,9 @@ import (
 
 // Limits of the catalog. Those on meters keep all that one row adds to them within a transaction.
 const (
-	MaxKinds      = 100
-	MaxMeters     = 32
-	MaxListMeters = 8 // Of one source, with `each`.
+	maxKinds      = 100
+	maxMeters     = 32
+	maxListMeters = 8 // Of one source, with `each`.
 )
 
 // The formats in which declarations are kept outside the table. Kinds are repeated first, since meters name them.
@@ -177,19 +177,19 @@ func CheckSource(source string, kinds []string) error {
 
 // CheckLimits refuses a catalog that would be too large.
 func CheckLimits(kinds int, meters []meter.Definition) error {
-	if kinds > MaxKinds {
-		return apierr.BadRequest("that makes %d kinds of record; the limit is %d", kinds, MaxKinds)
+	if kinds > maxKinds {
+		return apierr.BadRequest("that makes %d kinds of record; the limit is %d", kinds, maxKinds)
 	}
-	if len(meters) > MaxMeters {
-		return apierr.BadRequest("that makes %d meters; the limit is %d, so delete one first", len(meters), MaxMeters)
+	if len(meters) > maxMeters {
+		return apierr.BadRequest("that makes %d meters; the limit is %d, so delete one first", len(meters), maxMeters)
 	}
 	withLists := map[string]int{}
 	for _, d := range meters {
 		if d.Each == "" {
 			continue
 		}
-		if withLists[d.Source]++; withLists[d.Source] > MaxListMeters {
-			return apierr.BadRequest("each may be used by %d meters of %s, so delete one first", MaxListMeters, d.Source)
+		if withLists[d.Source]++; withLists[d.Source] > maxListMeters {
+			return apierr.BadRequest("each may be used by %d meters of %s, so delete one first", maxListMeters, d.Source)
 		}
 	}
 	return nil

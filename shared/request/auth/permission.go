@@ -8,7 +8,7 @@ type Permission struct {
 
 // The permissions.
 var (
-	Upload     = Permission{Principal.Uploads, "device, owner or admin"}
+	Upload     = Permission{Principal.uploads, "device, owner or admin"}
 	Read       = Permission{Principal.Reads, "owner, auditor or admin"}
 	Manage     = Permission{Principal.Manages, "owner or admin"}
 	Audit      = Permission{Principal.SeesAll, "auditor or admin"}
@@ -16,5 +16,5 @@ var (
 
 	Renew = Permission{func(p Principal) bool { return p.Paired }, "a paired device"}
 	// ReadLists is for the lists of products and of kinds, which a device may read too.
-	ReadLists = Permission{func(p Principal) bool { return p.Uploads() || p.Reads() }, "device, owner, auditor or admin"}
+	ReadLists = Permission{func(p Principal) bool { return p.uploads() || p.Reads() }, "device, owner, auditor or admin"}
 )

@@ -43,8 +43,8 @@ type Principal struct {
 	Paired bool
 }
 
-// Uploads reports whether p may upload and check runs.
-func (p Principal) Uploads() bool { return p.Role == Device || p.Manages() }
+// uploads reports whether p may upload and check runs.
+func (p Principal) uploads() bool { return p.Role == Device || p.Manages() }
 
 // Reads reports whether p may read its own account.
 func (p Principal) Reads() bool { return p.Role == Owner || p.SeesAll() }

@@ -34,7 +34,7 @@ func Events(body rawjson.Value) ([]Event, error) {
 	for i, raw := range raws {
 		// Most entries are clean, and are read only once.
 		if entries[i].decode(raw) != nil {
-			entries[i].Rejection = entries[i].decode(RespellEvent(raw))
+			entries[i].Rejection = entries[i].decode(respellEvent(raw))
 		}
 	}
 	return entries, nil
@@ -89,7 +89,7 @@ func RunTails(body rawjson.Value) ([]wire.RunTail, error) {
 	tails := make([]wire.RunTail, len(raws))
 	for i, raw := range raws {
 		var runID, lastSeq rawjson.Value
-		rejection := readEntry(RespellEvent(raw), field{"runId", &runID}, field{"lastSeq", &lastSeq})
+		rejection := readEntry(respellEvent(raw), field{"runId", &runID}, field{"lastSeq", &lastSeq})
 		seq, ok := readSeq(lastSeq)
 		tails[i] = wire.RunTail{RunID: string(runID.Unquoted()), LastSeq: seq}
 		switch {

@@ -11,8 +11,8 @@ import (
 
 var null = rawjson.Value("null")
 
-// RespellEvent rewrites the fields of an event, or of a run in runs:check.
-func RespellEvent(entry rawjson.Value) rawjson.Value {
+// respellEvent rewrites the fields of an event, or of a run in runs:check.
+func respellEvent(entry rawjson.Value) rawjson.Value {
 	return entry.Replaced(func(name string, value rawjson.Value) rawjson.Value {
 		switch name {
 		case "runId":

@@ -35,8 +35,8 @@ var (
 	MonthsFormat = codec.Kind[Months]{Name: "list of final months", Version: 1}
 )
 
-// ErrClockBehind means that the service's clock shows a time in a month that is already final.
-var ErrClockBehind = errors.New("the service's clock is before the end of a final month")
+// errClockBehind means that the service's clock shows a time in a month that is already final.
+var errClockBehind = errors.New("the service's clock is before the end of a final month")
 
 // MonthStart returns the first instant of the UTC month that holds a time. Both are in milliseconds.
 func MonthStart(millis int64) int64 {
@@ -90,7 +90,7 @@ func ReadSettlement(ctx context.Context, d deps.Deps) (Settlement, error) {
 	return s, nil
 }
 
-// CheckClock returns ErrClockBehind, with what to do about it, if now is in a closed month.
+// CheckClock returns errClockBehind, with what to do about it, if now is in a closed month.
 func (s Settlement) CheckClock() error {
 	if s.Now.UnixMilli() >= s.Months.Closed {
 		return nil
@@ -98,7 +98,7 @@ func (s Settlement) CheckClock() error {
 	const month = "2006-01"
 	return fmt.Errorf("%w: it shows %s, and %s is final. New events are answered with retry until the clock is mended. "+
 		"If the clock is right, run `counterfoil janitor --reopen %s`",
-		ErrClockBehind, s.Now.UTC().Format(time.RFC3339), time.UnixMilli(s.Months.Closed-1).UTC().Format(month), s.Now.UTC().Format(month))
+		errClockBehind, s.Now.UTC().Format(time.RFC3339), time.UnixMilli(s.Months.Closed-1).UTC().Format(month), s.Now.UTC().Format(month))
 }
 
 // FinalThrough returns the time before which months are final, for one account
@@ -126,7 +126,7 @@ func VouchedThrough(ctx context.Context, d deps.Deps, account string) (time.Time
 // AdmitArrivals returns the time at which new events may be stored now. It is
 // for a service whose clock may be wrong, and costs one read.
 //
-// It fails with ErrClockBehind if they would fall into a final month. If they
+// It fails with errClockBehind if they would fall into a final month. If they
 // would fall behind the watermark, where the janitor would never look for them,
 // it first pulls the watermark back.
 func AdmitArrivals(ctx context.Context, d deps.Deps) (now time.Time, err error) {

@@ -14,19 +14,19 @@ import (
 // progress. The waits between that many tries add up to under 4 seconds.
 const maxStaleTries = 32
 
-// ErrContended means that RetryIfStale gave up. Nothing was written.
-var ErrContended = errors.New("other writers kept changing the item")
+// errContended means that RetryIfStale gave up. Nothing was written.
+var errContended = errors.New("other writers kept changing the item")
 
 // RetryIfStale calls attempt, which reads something, changes it and writes it
 // on condition that nobody else has. While attempt returns store.ErrStale, it
-// waits and calls it again. It returns attempt's last result, or ErrContended.
+// waits and calls it again. It returns attempt's last result, or errContended.
 func (d Deps) RetryIfStale(ctx context.Context, attempt func() error) error {
 	for tries := 1; ; tries++ {
 		if err := attempt(); !errors.Is(err, store.ErrStale) {
 			return err
 		}
 		if tries == maxStaleTries {
-			return fmt.Errorf("gave up after %d tries: %w", tries, ErrContended)
+			return fmt.Errorf("gave up after %d tries: %w", tries, errContended)
 		}
 		if err := d.Backoff(ctx, tries); err != nil {
 			return err

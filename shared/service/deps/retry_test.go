@@ -19,7 +19,7 @@ func TestRetryIfStaleWaitsBetweenTriesAndGivesUp(t *testing.T) {
 		{0, nil, nil, 1},
 		{3, nil, nil, 4},
 		{1, other, other, 2},
-		{1000, nil, ErrContended, maxStaleTries},
+		{1000, nil, errContended, maxStaleTries},
 	} {
 		tries, waits := 0, 0
 		d := Deps{Sleep: func(context.Context, time.Duration) error { waits++; return nil }}

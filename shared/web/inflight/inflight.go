@@ -15,10 +15,10 @@ import (
 	"time"
 )
 
-// MaxWait is how long a request waits for room. It lets a short burst through whole.
-const MaxWait = time.Second
+// maxWait is how long a request waits for room. It lets a short burst through whole.
+const maxWait = time.Second
 
-// ErrFull means that there was no room within MaxWait.
+// ErrFull means that there was no room within maxWait.
 var ErrFull = errors.New("too many bytes are in flight")
 
 // Budget is the bytes that all requests share. A nil Budget has no limit.
@@ -64,7 +64,7 @@ func (c *Claim) Grow(ctx context.Context, bytes int64) error {
 	select {
 	case <-w.granted:
 		return nil
-	case <-time.After(MaxWait):
+	case <-time.After(maxWait):
 	case <-ctx.Done():
 	}
 	b.mu.Lock()

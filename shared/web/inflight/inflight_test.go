@@ -20,7 +20,7 @@ func take(t *testing.T, b *Budget, account string, bytes int64) *Claim {
 func TestOneAccountGetsHalfAndIsThenRefusedQuickly(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		b, began := NewBudget(1000), time.Now()
-		if take(t, b, "a", 501) != nil || time.Since(began) != MaxWait {
+		if take(t, b, "a", 501) != nil || time.Since(began) != maxWait {
 			t.Errorf("over half was granted, or refused after %v", time.Since(began))
 		}
 		half := take(t, b, "a", 500)
@@ -65,7 +65,7 @@ func TestRoomGoesToTheSmallestWaitingRequest(t *testing.T) {
 		if sum := <-granted + <-granted; sum != 500 {
 			t.Errorf("%d bytes were granted, want those of the two smallest", sum)
 		}
-		time.Sleep(MaxWait) // The fake clock lets the largest give up.
+		time.Sleep(maxWait) // The fake clock lets the largest give up.
 	})
 }
 
