@@ -71,7 +71,7 @@ func (f ownersTokenFile) Save(ctx context.Context, token string) error {
 	}
 	box, err := outbox.Open(f.outboxPath, outbox.Options{Owner: owner})
 	if errors.Is(err, outbox.ErrWrongOwner) {
-		return fmt.Errorf("%s belongs to another account or branch than the code; nothing was changed; get a code for its own, or give another --db", printable(f.outboxPath))
+		return fmt.Errorf("%s belongs to another account or branch than the code; it is unchanged, but the code is used up; get a code for its own, or a new one for another --db", printable(f.outboxPath))
 	} else if err != nil {
 		return err
 	}
