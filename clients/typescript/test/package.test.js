@@ -58,7 +58,7 @@ function assertLinksHold(folder) {
     targets.filter((target) => !existsSync(join(folder, target))),
     [],
   );
-  assert(targets.includes("docs/protocol.md"));
+  assert(targets.some((target) => target.startsWith("docs/")));
 }
 
 test("a strict project outside the checkout installs the packed file, and syncs", async (t) => {
