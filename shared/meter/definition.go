@@ -53,7 +53,7 @@ const (
 
 // Limits of one definition.
 const (
-	MaxDefinitionBytes = 4 << 10
+	maxDefinitionBytes = 4 << 10
 	maxGroupPaths      = 4
 	maxConditions      = 8
 	maxPathChars       = 200
@@ -77,8 +77,8 @@ type Path string
 // Names splits the path.
 func (p Path) Names() []string { return strings.Split(string(p), ".") }
 
-// Within reports whether the path is another, or leads into it.
-func (p Path) Within(outer Path) bool {
+// within reports whether the path is another, or leads into it.
+func (p Path) within(outer Path) bool {
 	return p == outer || strings.HasPrefix(string(p), string(outer)+".")
 }
 
@@ -91,14 +91,14 @@ func fieldError(field, format string, args ...any) error {
 	return &FieldError{field, fmt.Sprintf(format, args...)}
 }
 
-// Fields lists the members that a definition may have.
-var Fields = []string{"source", "where", "each", "aggregate", "value", "times", "by", "time"}
+// fieldNames lists the members that a definition may have.
+var fieldNames = []string{"source", "where", "each", "aggregate", "value", "times", "by", "time"}
 
 // Parse reads and checks a definition. It does not know whether its source is a declared kind.
 func Parse(object rawjson.Value) (Definition, error) {
 	var d Definition
-	if !object.IsObject() || len(object) > MaxDefinitionBytes {
-		return d, fmt.Errorf("a meter is one object of at most %d bytes", MaxDefinitionBytes)
+	if !object.IsObject() || len(object) > maxDefinitionBytes {
+		return d, fmt.Errorf("a meter is one object of at most %d bytes", maxDefinitionBytes)
 	}
 	var seen []string
 	for key, value := range object.Members() {
@@ -138,7 +138,7 @@ func (d *Definition) set(name string, value rawjson.Value) error {
 	case "time":
 		err = json.Unmarshal(value, &d.Time)
 	default:
-		return fieldError(fmt.Sprintf("%.100s", name), "is not a field of a meter, which has %s", strings.Join(Fields, ", "))
+		return fieldError(fmt.Sprintf("%.100s", name), "is not a field of a meter, which has %s", strings.Join(fieldNames, ", "))
 	}
 	if err != nil {
 		return fieldError(name, "must be %s", takes)
@@ -187,7 +187,7 @@ func (d Definition) checkPaths() error {
 		}
 	}
 	switch {
-	case d.Each != "" && (d.Source == Runs || d.Source == Events && !d.Each.Within(payload)):
+	case d.Each != "" && (d.Source == Runs || d.Source == Events && !d.Each.within(payload)):
 		return fieldError("each", "must lead to a list, and %s is none", d.Each)
 	case d.IsNumeric() && d.isText(d.Value):
 		return fieldError("value", "must lead to a number, and %s is none", d.Value)
@@ -273,7 +273,7 @@ func (d Definition) Paths() (paths []Path) {
 
 // Reads reports whether the meter reads a value or a part of it. If withGroups is false, `by` is left out.
 func (d Definition) Reads(path Path, withGroups bool) bool {
-	return slices.ContainsFunc(d.uses(), func(u use) bool { return u.path.Within(path) && (withGroups || u.field != "by") })
+	return slices.ContainsFunc(d.uses(), func(u use) bool { return u.path.within(path) && (withGroups || u.field != "by") })
 }
 
 // JSON returns the definition in one spelling, by which two can be compared.

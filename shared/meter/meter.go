@@ -82,8 +82,8 @@ func New(id tally.MeterID, name string, d Definition, types map[Path]Type) *Mete
 }
 
 func (m *Meter) reader(path Path) reader {
-	r := reader{names: path.Names(), inPayload: m.Source == Events && path.Within(payload), as: m.Types[path]}
-	if m.Each != "" && path.Within(m.Each) {
+	r := reader{names: path.Names(), inPayload: m.Source == Events && path.within(payload), as: m.Types[path]}
+	if m.Each != "" && path.within(m.Each) {
 		r.names, r.inItem = r.names[len(m.Each.Names()):], true
 	}
 	return r

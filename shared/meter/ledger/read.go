@@ -20,8 +20,8 @@ const (
 	maxCachedPages = 2 * maxPagesAtOnce
 )
 
-// ErrBehind means that a ledger has too many deltas to be read until the janitor has folded some.
-var ErrBehind = errors.New("the janitor is too far behind with adding up figures")
+// errBehind means that a ledger has too many deltas to be read until the janitor has folded some.
+var errBehind = errors.New("the janitor is too far behind with adding up figures")
 
 // Snapshot is a ledger at one moment.
 type Snapshot struct {
@@ -97,7 +97,7 @@ func (s *Snapshot) readBacklog(ctx context.Context, t top) error {
 			return err
 		}
 		if reached != upTo {
-			return ErrBehind
+			return errBehind
 		}
 	}
 	whole = whole.WithLongerSpans()

@@ -11,8 +11,8 @@ import (
 	"github.com/counterfoil/counterfoil/shared/meter/tally"
 )
 
-// MaxValues bounds the distinct values that one page of a unique or a percentiles meter holds in memory.
-const MaxValues = 1_000_000
+// maxValues bounds the distinct values that one page of a unique or a percentiles meter holds in memory.
+const maxValues = 1_000_000
 
 // rowKey is a row's place in an account's answer.
 type rowKey struct {
@@ -102,7 +102,7 @@ func (t *table) read(ctx context.Context, s *ledger.Snapshot, c Calendar) error 
 
 func (t *table) addDetail(f *figure, detail string, rows int64) Step {
 	before := len(f.details)
-	if _, held := f.details[detail]; !held && t.values >= MaxValues {
+	if _, held := f.details[detail]; !held && t.values >= maxValues {
 		f.overflow = true
 		return NextCell
 	}
