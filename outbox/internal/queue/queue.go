@@ -75,14 +75,9 @@ func (q *Queue) Write(ctx context.Context, work func(*DB) error) error {
 	return q.Read(ctx, func(db *DB) error { return db.Transact(func() error { return work(db) }) })
 }
 
-// Offer is a write that gives uploaders, in any process, something new to send.
+// Offer is a write that gives the uploader something new to send, and signals it.
 func (q *Queue) Offer(ctx context.Context, work func(*DB) error) error {
-	err := q.Write(ctx, func(db *DB) error {
-		if err := work(db); err != nil {
-			return err
-		}
-		return db.Exec(`UPDATE file SET offers = offers + 1`)
-	})
+	err := q.Write(ctx, work)
 	if err == nil {
 		q.Signal()
 	}

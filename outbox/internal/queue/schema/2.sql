@@ -9,7 +9,8 @@ ALTER TABLE queued_events ADD COLUMN confirmed_at INTEGER;
 -- The time from which an unsent row keeps a day in doubt. NULL if that is unknown.
 ALTER TABLE queued_events ADD COLUMN age INTEGER AS (iif(kind = 'event', queued_at, min(occurred_at, queued_at)));
 
--- token_hash is unused too. It stays because dropping it would rewrite every row.
+-- token_hash and file.offers are unused too. Dropping the first would rewrite every row, and a
+-- salvage knows the row of the table file by its two values.
 DROP INDEX IF EXISTS by_turn;
 ALTER TABLE queued_events DROP COLUMN turn;
 ALTER TABLE file DROP COLUMN backfilled_at;
