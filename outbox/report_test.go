@@ -141,3 +141,31 @@ func TestDamageThatStopsTheUploadsIsReportedOnce(t *testing.T) {
 		t.Errorf("reports = %+v", got)
 	}
 }
+
+func TestAReportOfDamageThatFailsWaitsLikeAnyOther(t *testing.T) {
+	d := newDevice(t)
+	d.add(outbox.Sale, sales(300)...)
+	d.spoil(zeroPageWith(sale("s150")))
+	d.reports, d.network = true, unreachable
+	d.start(outbox.Options{})
+	for i := range 31 { // The first failure is followed by a wait of five minutes.
+		_, err := d.up.Step(t.Context())
+		wantError(t, err, outbox.ErrDamaged)
+		d.wantRequests(1 + i/30)
+		d.now = d.now.Add(10 * time.Second)
+	}
+}
+
+func TestDamageThatStopsEveryAddIsReported(t *testing.T) {
+	d := newDevice(t)
+	d.add(outbox.Sale, sale("waiting"))
+	d.spoil(zeroPageWith("waitingsale")) // An entry of the index of ids.
+	d.reports = true
+	d.start(outbox.Options{})
+	reports := d.deliveredReports()
+	wantError(t, d.box.Add(t.Context(), outbox.Sale, []byte(sale("next"))), outbox.ErrDamaged)
+	_, err := d.up.Step(t.Context())
+	if got := *reports; len(got) != 1 || got[0].Stuck != 1 || !reflect.DeepEqual(got[0].Kinds, []string{"sale"}) {
+		t.Errorf("reports = %+v, error = %v", got, err)
+	}
+}

@@ -2,7 +2,6 @@ package outbox
 
 import (
 	"context"
-	"errors"
 	"math/rand/v2"
 	"net/http"
 	"time"
@@ -127,8 +126,8 @@ func (u *Uploader) SetOnline(online bool) {
 }
 
 // Wake makes the next scheduled pass happen now, whatever the backoff timers
-// say, and sends the events that wait for company. Only a Retry-After still
-// counts. Call it when someone has signed in. It does not block.
+// say, and sends the events that are held to share a request. Only a
+// Retry-After still counts. Call it after a sign-in. It does not block.
 func (u *Uploader) Wake() {
 	u.sender.Woken.Store(true)
 	u.sender.Queue.Signal()
@@ -156,9 +155,7 @@ func (u *Uploader) inTurn(ctx context.Context, work func(*upload.Pass, context.C
 		defer func() { <-u.inPass }()
 		p := &upload.Pass{Sender: u.sender}
 		err := work(p, ctx)
-		if errors.Is(err, ErrDamaged) {
-			p.ReportDamage(ctx)
-		}
+		p.End(ctx, err)
 		return Report(p.Report), err
 	case <-ctx.Done():
 		return Report{}, ctx.Err()

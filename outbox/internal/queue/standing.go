@@ -79,7 +79,7 @@ func (db *DB) Describe(rules machine.Rules, now time.Time, report *wire.DeviceRe
 	if report.Discarded, err = db.discardedRecords(); err != nil {
 		return said, err
 	}
-	report.Kinds, err = db.kindsHeld(rules)
+	report.Kinds, err = db.kindsHeld(rules, standing)
 	return standing.AsOf(now.UnixMilli()), err
 }
 
@@ -128,10 +128,14 @@ func (db *DB) discardedRecords() (discarded []wire.DiscardedRecords, err error) 
 }
 
 // kindsHeld returns the kinds of row that the file has held, and remembers them
-// for when their rows are pruned.
-func (db *DB) kindsHeld(rules machine.Rules) (kinds []string, err error) {
-	err = db.Remember(rules, func(m *Memory) error {
-		present, err := column[string](db, `SELECT DISTINCT kind FROM queued_events`)
+// for when their rows are pruned. In a damaged file it looks only at the unsent
+// rows, since a search of all rows might meet the damage and fail the report.
+func (db *DB) kindsHeld(rules machine.Rules, standing machine.Standing) (kinds []string, err error) {
+	err = db.Remember(rules, func(m *Memory) (err error) {
+		present := slices.Collect(maps.Keys(standing.Oldest))
+		if standing.Reasons[codeDamagedFile] == 0 {
+			present, err = column[string](db, `SELECT DISTINCT kind FROM queued_events`)
+		}
 		m.NoteKinds(present...)
 		kinds = atMost(m.Kinds, wire.MaxReportKinds)
 		return err

@@ -31,6 +31,7 @@ type Sender struct {
 	Offline, Woken atomic.Bool
 
 	vouchedFor bool // An acknowledgment has shown this uploader that no restore is unnoticed.
+	metDamage  bool // The last pass ended with damage.
 	tokenCheck timer
 }
 

@@ -2,6 +2,7 @@ package upload
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 
@@ -12,14 +13,20 @@ import (
 	"github.com/counterfoil/counterfoil/shared/wire"
 )
 
-// ReportDamage ends a pass that has met damage. It tells the service so, unless
-// the last report did, and if enough of the file can be read.
-func (p *Pass) ReportDamage(ctx context.Context) {
+// End takes in a pass's error. If that is damage, it sends the report that is
+// due, if enough of the file can be read.
+func (p *Pass) End(ctx context.Context, passErr error) {
+	metBefore := p.metDamage
+	if p.metDamage = errors.Is(passErr, queue.ErrDamaged); !p.metDamage {
+		return
+	}
 	m, err := p.recall(ctx)
 	if err != nil || p.isOffline() {
 		return
 	}
-	m.Leave(false) // There may be no other pass before a salvage.
+	if !metBefore {
+		m.Leave(false) // The first try does not wait, as there may be no other pass before a salvage.
+	}
 	standing, err := queue.Get(ctx, p.Queue, (*queue.DB).Standing)
 	if err == nil && m.Next(p.now(), machine.View{Standing: standing}).Verb == machine.Report {
 		_ = p.sendReport(ctx) // The damage is the pass's error.

@@ -207,7 +207,7 @@ func (c *copier) insert(ctx context.Context, table tableLayout, record sqlitefil
 	c.exec(query, args...)
 }
 
-// restoreInvariants mends what the rest of the package takes for granted, and
+// restoreInvariants mends what the package queue takes for granted, and
 // lost rows have made untrue.
 func (c *copier) restoreInvariants() {
 	c.exec(`DELETE FROM main.file WHERE owner = ?`, rowsTable) // SQLite's count of keys has the same shape.
