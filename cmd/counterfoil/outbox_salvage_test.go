@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/counterfoil/counterfoil/outbox"
+	"github.com/counterfoil/counterfoil/shared/request/auth"
 )
 
 // queueAndDamage queues 300 sales in o.db, and zeroes the page of the 250th.
@@ -45,6 +46,15 @@ func TestADamagedFileShowsAsDamagedUntilItIsSalvaged(t *testing.T) {
 	c.run(goodSale, "send --db o.db --kind sale -", 0, "0 pending, 0 stuck")
 	c.run("", "outbox salvage --db o.db", 0, "The file is sound")
 	c.run("", "outbox salvage --db typo.db", exitFailed, "there is no outbox")
+}
+
+func TestSyncReportsDamageThatAnotherCommandMet(t *testing.T) {
+	c := newCounter(t)
+	c.queueAndDamage()
+	c.run("", "outbox status --db o.db", exitFailed, "salvage")
+	c.run("", "outbox sync --db o.db", exitFailed, "salvage")
+	c.signInAs(auth.Owner, "acme")
+	c.run("", "devices --json", 0, "damaged_file")
 }
 
 func TestANewIDIsAcceptedAndNeverRepeats(t *testing.T) {

@@ -101,7 +101,7 @@ func (j *syncJob) run(cmd *cobra.Command, path string) error {
 	before, err := j.box.Counts(cmd.Context())
 	bar := newProgressBar(cmd.ErrOrStderr(), before.Pending+before.Stuck)
 	j.onProgress = func(report outbox.Report) { bar.draw(j.sent + report.Sent) }
-	if err == nil {
+	if err == nil || errors.Is(err, outbox.ErrDamaged) { // A pass tells the office of the damage.
 		bar.draw(0)
 		err = j.passes(cmd.Context())
 		bar.clear()

@@ -67,8 +67,10 @@ func newCounter(t *testing.T) *counter {
 
 var tillSigner = auth.Config{Secrets: []string{strings.Repeat("s", 32)}}
 
-func (c *counter) signIn(account string) {
-	token, err := tillSigner.Sign(auth.Principal{Subject: "till", Account: account, Branch: "north", Role: auth.Device}, time.Now().Add(time.Hour))
+func (c *counter) signIn(account string) { c.signInAs(auth.Device, account) }
+
+func (c *counter) signInAs(role auth.Role, account string) {
+	token, err := tillSigner.Sign(auth.Principal{Subject: "till", Account: account, Branch: "north", Role: role}, time.Now().Add(time.Hour))
 	c.check(err)
 	c.Setenv("COUNTERFOIL_TOKEN", token)
 }
