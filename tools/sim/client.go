@@ -35,13 +35,22 @@ func (c *cloud) serve(ctx context.Context, method, target string, header http.He
 
 func (c *cloud) invokeAPI(method, target string, header http.Header, body []byte) (r reply) {
 	if c.invoke("api", requestLife, func(ctx context.Context) { r = c.serve(ctx, method, target, header, body) }) {
-		// Only half an archive object is damage. Whatever else a read races, it must try again.
-		if c.met[shortArchiveWrite] == 0 && bytes.Contains(r.body, []byte(`"code":"`+wire.CodeDamaged+`"`)) {
+		if c.claimsFalseDamage(r.body) {
 			c.fail(nothingBreaks, "%s %s reports damage where there is none: %.500s", method, target, r.body)
 		}
 		return r
 	}
 	return reply{http.StatusInternalServerError, http.Header{}, []byte(`{"message":"Internal Server Error"}`)}
+}
+
+// claimsFalseDamage reports whether a reply calls sound data damaged. Only archive objects are ever
+// harmed: a write may be cut short, and on AWS a restored table may name one that the other has deleted.
+func (c *cloud) claimsFalseDamage(body []byte) bool {
+	if !bytes.Contains(body, []byte(`"code":"`+wire.CodeDamaged+`"`)) {
+		return false
+	}
+	sharesArchive := !c.isServe() && c.operator.switches > 0
+	return c.met[shortArchiveWrite] == 0 && (!sharesArchive || !bytes.Contains(body, []byte("archive object")))
 }
 
 // client calls the API as an admin.
