@@ -54,23 +54,3 @@ func TestAfterSkipsOneKeyAndNeverWidens(t *testing.T) {
 		t.Error("a key before the range changed it")
 	}
 }
-
-func TestTheNextPageBeginsAfterTheLastKeyOfTheOrderThatWasRead(t *testing.T) {
-	key, index := store.Key{"p", "by key"}, store.Key{"i", "by index"}
-	for name, c := range map[string]struct {
-		last store.Item
-		more bool
-		want string
-	}{
-		"an item":               {store.Item{Key: key, Index: index, Rev: "r", Body: []byte("b")}, true, "by key"},
-		"an item with no body":  {store.Item{Key: key, Index: index, Rev: "r"}, true, "by key"},
-		"counts":                {store.Item{Key: key, Counts: store.Counts{"n": 1}}, true, "by key"},
-		"no counts":             {store.Item{Key: key}, true, "by key"},
-		"an entry of the index": {store.Item{Key: key, Index: index}, true, "by index"},
-		"the last page":         {store.Item{Key: key, Rev: "r"}, false, ""},
-	} {
-		if got := (store.Page{Items: []store.Item{{}, c.last}, More: c.more}).Next(); got != c.want {
-			t.Errorf("after %s, the next page begins after %q, want %q", name, got, c.want)
-		}
-	}
-}

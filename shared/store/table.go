@@ -64,8 +64,9 @@ type Range struct {
 // Page is one part of a longer result. When More is set, Items is not empty and
 // the caller goes on after the last of them; that next page may be empty.
 type Page struct {
-	Items []Item
-	More  bool
+	Items   []Item
+	More    bool
+	OfIndex bool // QueryIndex gave it, so it is in the order of the index keys.
 }
 
 // Next returns where the page after this one of Query or QueryIndex begins, for
@@ -75,7 +76,7 @@ func (p Page) Next() string {
 		return ""
 	}
 	last := p.Items[len(p.Items)-1]
-	if last.Index.Sort != "" && last.Rev == "" && len(last.Counts) == 0 { // An entry of the index has only keys.
+	if p.OfIndex {
 		return last.Index.Sort
 	}
 	return last.Key.Sort

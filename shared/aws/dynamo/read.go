@@ -62,7 +62,9 @@ func (t *Table) Query(ctx context.Context, r store.Range) (store.Page, error) {
 }
 
 func (t *Table) QueryIndex(ctx context.Context, r store.Range) (store.Page, error) {
-	return t.query(ctx, r, attrIndexPartition, attrIndexSort, &dynamodb.QueryInput{IndexName: new(indexName)})
+	page, err := t.query(ctx, r, attrIndexPartition, attrIndexSort, &dynamodb.QueryInput{IndexName: new(indexName)})
+	page.OfIndex = true
+	return page, err
 }
 
 func (t *Table) query(ctx context.Context, r store.Range, partition, sort string, in *dynamodb.QueryInput) (store.Page, error) {

@@ -42,7 +42,9 @@ func (t *Table) Query(ctx context.Context, r store.Range) (store.Page, error) {
 
 // QueryIndex implements store.Table. The index never lags.
 func (t *Table) QueryIndex(ctx context.Context, r store.Range) (store.Page, error) {
-	return t.page(ctx, r.Limit, func(r *reader) *sql.Stmt { return r.index }, r.Partition, r.From, cmp.Or(r.To, aboveAll))
+	page, err := t.page(ctx, r.Limit, func(r *reader) *sql.Stmt { return r.index }, r.Partition, r.From, cmp.Or(r.To, aboveAll))
+	page.OfIndex = true
+	return page, err
 }
 
 // Scan implements store.Table.

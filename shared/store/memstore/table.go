@@ -92,7 +92,9 @@ func (t *Table) Query(ctx context.Context, r store.Range) (store.Page, error) {
 func (t *Table) QueryIndex(ctx context.Context, r store.Range) (store.Page, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	return t.index.page(r, keysOnly), ctx.Err()
+	page := t.index.page(r, keysOnly)
+	page.OfIndex = true
+	return page, ctx.Err()
 }
 
 // Scan implements store.Table.

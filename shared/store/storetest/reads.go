@@ -109,6 +109,23 @@ func pagesEndAtLimit(t table) {
 	}
 }
 
+func nextFollowsTheOrderRead(t table) {
+	it := item("by key", "body")
+	it.Index, it.Rev = store.Key{Partition: "i", Sort: "by index"}, "" // Damage has left it no revision.
+	t.put(it)
+	items, err := t.db.Query(t.Context(), store.Range{Partition: "p", Limit: 1})
+	must(t.T, err)
+	entries, err := t.db.QueryIndex(t.Context(), store.Range{Partition: "i", Limit: 1})
+	must(t.T, err)
+	items.More, entries.More = true, true // A back end may know that nothing follows.
+	if items.Next() != "by key" || entries.Next() != "by index" {
+		t.Errorf("the table goes on after %q, and the index after %q", items.Next(), entries.Next())
+	}
+	if items.More = false; items.Next() != "" {
+		t.Errorf("the last page goes on after %q", items.Next())
+	}
+}
+
 func pagesEndAtSize(t table) {
 	const bodyBytes = 300 << 10
 	var want []store.Item

@@ -27,6 +27,7 @@ func Table(t *testing.T, open func(*testing.T) store.Table) {
 		{"RangesIncludeBothBoundsInByteOrder", ranges},
 		{"PagesEndAtTheLimit", pagesEndAtLimit},
 		{"PagesEndAtTheirSize", pagesEndAtSize},
+		{"NextPageFollowsTheOrderThatWasRead", nextFollowsTheOrderRead},
 		{"IndexFollowsEveryWrite", indexFollows},
 		{"ScanListsEveryKeyOnce", scanListsAll},
 		{"ScanGoesOnAfterADeletedKey", scanAfterDeleted},
