@@ -94,9 +94,11 @@ func (t *blockTarget) post(cmd *cobra.Command, client *apiclient.Client, path st
 func blocksAddCommand() *cobra.Command {
 	t := &blockTarget{}
 	cmd := t.attach(&cobra.Command{
-		Use:     "add SUB --reason TEXT",
-		Short:   "Refuse the tokens of a sub, or of a whole account",
-		Long:    "Refuse the tokens of a sub, or of a whole account. An owner's block stops device tokens, and an admin's any role's.",
+		Use:   "add SUB --reason TEXT",
+		Short: "Refuse the tokens of a sub, or of a whole account",
+		Long: `Refuse the tokens of a sub, or of a whole account. An owner's block stops device tokens, and an admin's any role's.
+
+A blocked auditor or admin is refused in every account, until the block is lifted in the account where it was made.`,
 		Example: "  counterfoil blocks add till-2-7k2qfm9x --reason stolen\n  counterfoil blocks add --whole-account --account acme --reason abuse",
 	}, "blocked", func(cmd *cobra.Command, client *apiclient.Client) error { return t.post(cmd, client, blocksPath) })
 	cmd.Flags().StringVar(&t.Reason, "reason", "", "why, for the record (required)")

@@ -80,6 +80,12 @@ func TestABlockNamesTheDevicesThatShareItsSubAndCanBeLifted(t *testing.T) {
 	s.Has(owner.Page(http.StatusOK, "/blocks"), "Nothing is blocked")
 }
 
+func TestAnAdminIsToldThatABlockOfStaffHoldsInEveryAccount(t *testing.T) {
+	s := ct.New(t)
+	s.Has(s.As(auth.Admin, "acme").Page(http.StatusOK, "/blocks/add?sub=sam"), "refused in every account")
+	s.Lacks(s.As(auth.Owner, "acme").Page(http.StatusOK, "/blocks/add?sub=sam"), "every account")
+}
+
 func TestOnlyThoseWhoMayPairAndBlockCanInTheConsole(t *testing.T) {
 	s := ct.New(t)
 	for _, target := range []string{"/devices/add?", "/blocks/add?sub=x&", "/blocks/lift?sub=x&"} {
