@@ -87,7 +87,7 @@ func decisions[T decision.Decision[T]](p pass, format decision.Format[T], page i
 		}
 		d, err := format.Read(ctx, archive, name)
 		if errors.Is(err, store.ErrNoObject) {
-			return nil // Its write was cut short, so it was never applied.
+			return nil // An erasure has removed it since it was listed.
 		} else if err != nil {
 			return err
 		}

@@ -93,7 +93,7 @@ func (p *Pass) ConfirmedTime(ctx context.Context) (time.Time, error) {
 // ExpiryTime returns the time to go by when deleting something for good because
 // of its age: the time that an operator gave, or else the confirmed time.
 func (p *Pass) ExpiryTime(ctx context.Context) (time.Time, error) {
-	if p.AsOfGiven {
+	if p.asOfGiven {
 		return p.AsOf, nil
 	}
 	return p.ConfirmedTime(ctx)

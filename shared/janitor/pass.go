@@ -17,7 +17,7 @@ import (
 type Pass struct {
 	*Janitor
 	AsOf      time.Time // The time against which the age of payloads is judged.
-	AsOfGiven bool      // asOf is an operator's choice, not the clock's reading.
+	asOfGiven bool      // AsOf is an operator's choice, not the clock's reading.
 
 	mu       sync.Mutex // Guards the fields below while several runs are worked on at once.
 	Report   Report
@@ -55,8 +55,8 @@ func (j *Janitor) RunDuties(ctx context.Context, asOf time.Time, duties ...Duty)
 func (j *Janitor) runDuty(ctx context.Context, asOf time.Time, d Duty, timeout time.Duration) (Report, error) {
 	dutyCtx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	p := &Pass{Janitor: j, AsOf: asOf, AsOfGiven: !asOf.IsZero()}
-	if !p.AsOfGiven {
+	p := &Pass{Janitor: j, AsOf: asOf, asOfGiven: !asOf.IsZero()}
+	if !p.asOfGiven {
 		p.AsOf = j.Now()
 	}
 	began := time.Now()

@@ -34,7 +34,7 @@ func (p Remover) keepFigures(ctx context.Context, run store.Run, slots []runlog.
 	return nil
 }
 
-// slotsAtOnce bounds the slots of one run that keepArchivedFigures holds in memory.
+// slotsAtOnce bounds the slots of one run that KeepArchivedFigures holds in memory.
 const slotsAtOnce = 8
 
 // KeepArchivedFigures is keepFigures for those slots among some keys whose payloads are in the archive.
