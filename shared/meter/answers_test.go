@@ -127,6 +127,22 @@ func TestABillIsFinalAndOutlivesErasureExpiryAndARebuild(t *testing.T) {
 	}
 }
 
+func TestWhatANewMeterTookFromTheArchiveOutlivesAnotherTablesExpiry(t *testing.T) {
+	w := st.New(t)
+	w.Retention.Keep = 10 * st.Day
+	w.Store(usedTokens("a", 1, `"small"`, "10"))
+	w.Wait(31 * st.Day) // It is archived.
+	w.Declare("meters/tokens", tokensMeter)
+	w.Store(usedTokens("a", 2, `"small"`, "5")) // This wakes the run before the janitor's scan meets it.
+	w.Must(w.MemArchive.Delete(w.Context(), w.Objects()[0]))
+	w.Clock = w.Clock.Add(10 * st.Day)
+	w.Task("")
+	w.Wait(st.Day)
+	w.SoundTask("check")
+	w.SoundTask("rebuild")
+	meterIs(w, "tokens", `{"payload.model":"small"} 2 0 "15"`)
+}
+
 func TestARunCountsAsItsSummaryNowStands(t *testing.T) {
 	w := st.New(t)
 	w.Declare("meters/m", `{"source":"run","aggregate":"max","value":"seconds","by":["workflowId","status"]}`)

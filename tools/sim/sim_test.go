@@ -30,15 +30,16 @@ func TestFixedSeedsKeepEveryPromiseAndMeetEveryFault(t *testing.T) {
 
 func TestSeedsThatOnceFailed(t *testing.T) {
 	for seed, defect := range map[uint64]string{
-		39:   "a short write lost the record of a decision",
-		151:  "an object of the other table expired too early",
-		269:  "the check took a summary that lagged behind an erasure for a difference",
-		666:  "a till that pruned its sales between two reports was not known as a till",
-		822:  "the other table expired an archived payload whose figures this one had not kept",
-		1000: "the same, for an account's erasure",
-		4315: "an account's erasure ended before the index listed a run that had just been derived",
-		5056: "the check took a run that was erased by itself for one erased with its account",
-		6303: "a request whose write was cut short deleted another's whole record of the same void",
+		39:    "a short write lost the record of a decision",
+		151:   "an object of the other table expired too early",
+		269:   "the check took a summary that lagged behind an erasure for a difference",
+		666:   "a till that pruned its sales between two reports was not known as a till",
+		822:   "the other table expired an archived payload whose figures this one had not kept",
+		1000:  "the same, for an account's erasure",
+		4315:  "an account's erasure ended before the index listed a run that had just been derived",
+		5056:  "the check took a run that was erased by itself for one erased with its account",
+		6303:  "a request whose write was cut short deleted another's whole record of the same void",
+		15769: "the other table expired an archived payload that a wake-up had counted in a new meter",
 	} {
 		t.Run(fmt.Sprint(seed, " ", defect), func(t *testing.T) { mustPass(t, seed, Options{}) })
 	}

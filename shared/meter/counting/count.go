@@ -98,7 +98,7 @@ func (p pass) countRuns(ctx context.Context, c *catalog.Catalog, keys []store.Ke
 	if len(c.MetersOf(meter.Events, c.Counted, c.Version))+len(c.MetersOf(meter.Runs, c.Counted, c.Version)) == 0 {
 		return nil
 	}
-	if kept.Needed(c) {
+	if kept.Needed(c) { // Derive does this too, but not for a slot that was archived just as it counted it.
 		if err := (retention.Remover{Pass: p.Pass}).KeepArchivedFigures(ctx, keys); err != nil {
 			return err
 		}

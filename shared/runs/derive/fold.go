@@ -43,7 +43,7 @@ type step struct {
 	sized      int         // The number of counts when their bytes were last added up.
 	notices    []store.Put
 	oldest     time.Time // When the first slot that was folded arrived.
-	mendsSlots bool      // It may write to the log. A check's does not.
+	mayWrite   bool      // It may mend the log, and keep figures. A check's does not.
 	imports    bool      // Its first slot was imported.
 	moved      bool      // It has something to write.
 	more       bool      // It stopped at a bound, not at the end of the log.
@@ -82,7 +82,7 @@ func (d *Deriver) next(ctx context.Context, c *catalog.Catalog, run views.Run, l
 		s = d.replay(ctx, c, run, at)
 	} else {
 		// It folds either imported events or others, since only the others may be announced.
-		s = d.foldWhile(ctx, c, step{run: run, mendsSlots: true}, func(s *step, slot runlog.Slot) bool {
+		s = d.foldWhile(ctx, c, step{run: run, mayWrite: true}, func(s *step, slot runlog.Slot) bool {
 			return (!s.moved || slot.Imported() == s.imports) && !s.isFull() && positionOf(s.run).before(limit)
 		})
 		s.more = s.more || s.err == nil && dueReplay(c, s.run.Record) != nil
@@ -128,8 +128,8 @@ func (d *Deriver) foldWhile(ctx context.Context, c *catalog.Catalog, s step, goO
 
 func (d *Deriver) foldSlot(ctx context.Context, c *catalog.Catalog, reader *runlog.Reader, s *step, slot runlog.Slot, goOn func(*step, runlog.Slot) bool) error {
 	state := &s.run.State
-	loaded, err := d.load(ctx, c, reader, slot)
-	if err == nil && loaded.held && s.mendsSlots {
+	loaded, err := d.load(ctx, c, reader, slot, s.mayWrite)
+	if err == nil && loaded.held && s.mayWrite {
 		// The slot is corrected too, so that the outcome stays when its payload goes.
 		if put, changed := slot.WithOutcomesReadAgain(loaded.events); changed {
 			err = d.Table.Put(ctx, put)

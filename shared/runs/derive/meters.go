@@ -22,10 +22,16 @@ type loadedSlot struct {
 	kept   kept.Slot
 }
 
-func (d *Deriver) load(ctx context.Context, c *catalog.Catalog, reader *runlog.Reader, slot runlog.Slot) (l loadedSlot, err error) {
+// load reads a slot for counting. If it may write, it first keeps what archived payloads
+// give the meters, since another table that shares the archive may delete them at any time.
+func (d *Deriver) load(ctx context.Context, c *catalog.Catalog, reader *runlog.Reader, slot runlog.Slot, mayWrite bool) (l loadedSlot, err error) {
 	l.Slot = slot
-	if l.events, l.held, err = reader.Load(ctx, slot); err == nil && !l.held && len(l.events) > 0 && kept.Needed(c) {
+	switch l.events, l.held, err = reader.Load(ctx, slot); {
+	case err != nil || len(l.events) == 0 || !kept.Needed(c):
+	case !l.held:
 		l.kept, err = kept.Read(ctx, d.Table, slot)
+	case slot.Place == runlog.Archived && mayWrite:
+		err = kept.WriteIfLacking(ctx, d.Table, c, slot, l.events)
 	}
 	return l, err
 }
@@ -96,7 +102,7 @@ func lacksMeters(c *catalog.Catalog, run views.Record, upTo catalog.Version) boo
 // replay goes again through some of the events that a run has folded. It adds them to
 // the meters that are newer than the run's summary, or moves them to the null groups.
 func (d *Deriver) replay(ctx context.Context, c *catalog.Catalog, run views.Run, at *views.Replay) step {
-	s := step{run: run, counts: tally.Tally{}, moved: true, more: true, erases: at.Version == run.Counted}
+	s := step{run: run, counts: tally.Tally{}, mayWrite: true, moved: true, more: true, erases: at.Version == run.Counted}
 	meters := c.MetersOf(meter.Events, run.Counted, at.Version)
 	if s.erases {
 		meters = slices.DeleteFunc(c.MetersOf(meter.Events, 0, run.Counted), func(m *meter.Meter) bool { return len(m.By) == 0 })
@@ -131,7 +137,7 @@ func (d *Deriver) replayEvents(ctx context.Context, c *catalog.Catalog, s *step,
 		}
 		var loaded loadedSlot
 		if err == nil {
-			loaded, err = d.load(ctx, c, reader, slot)
+			loaded, err = d.load(ctx, c, reader, slot, s.mayWrite)
 		}
 		if err != nil {
 			return false, err

@@ -94,6 +94,19 @@ func Write(ctx context.Context, table store.Table, c *catalog.Catalog, slot runl
 	return nil
 }
 
+// WriteIfLacking is Write, unless all that the catalog's meters need of the slot is kept already.
+func WriteIfLacking(ctx context.Context, table store.Table, c *catalog.Catalog, slot runlog.Slot, events []event.Event) error {
+	held, err := Read(ctx, table, slot)
+	if err != nil && !errors.Is(err, store.ErrDamaged) {
+		return err
+	}
+	newer := slices.Concat(c.MetersOf(meter.Events, held.Version, c.Version), c.MetersOf(meter.Runs, held.Version, c.Version))
+	if err == nil && !slices.ContainsFunc(newer, func(m *meter.Meter) bool { return m.ReadsPayload || m.Source == meter.Runs }) {
+		return nil
+	}
+	return Write(ctx, table, c, slot, events)
+}
+
 // Slot is what is kept of one slot's payloads.
 type Slot struct {
 	// Version says which meters it has. It is 0 if nothing was kept.
