@@ -35,19 +35,19 @@ func (p position) before(other position) bool {
 
 // step is the result of folding part of a run's log, before it is written.
 type step struct {
-	run        views.Run
-	usage      usage.Tally // What it adds to the account's usage.
-	counts     tally.Tally // What it adds to declared meters. Once the step is whole, usage is in it too.
-	erases     bool        // It takes an erased account's groups away.
-	events     int         // How many it has counted.
-	sized      int         // The number of counts when their bytes were last added up.
-	notices    []store.Put
-	oldest     time.Time // When the first slot that was folded arrived.
-	mayWrite   bool      // It may mend the log, and keep figures. A check's does not.
-	imports    bool      // Its first slot was imported.
-	moved      bool      // It has something to write.
-	more       bool      // It stopped at a bound, not at the end of the log.
-	err        error     // What stopped it. All that was folded before that is good.
+	run      views.Run
+	usage    usage.Tally // What it adds to the account's usage.
+	counts   tally.Tally // What it adds to declared meters. Once the step is whole, usage is in it too.
+	erases   bool        // It takes an erased account's groups away.
+	events   int         // How many it has counted.
+	sized    int         // The number of counts when their bytes were last added up.
+	notices  []store.Put
+	oldest   time.Time // When the first slot that was folded arrived.
+	mayWrite bool      // It may mend the log, and keep figures. A check's does not.
+	imports  bool      // Its first slot was imported.
+	moved    bool      // It has something to write.
+	more     bool      // It stopped at a bound, not at the end of the log.
+	err      error     // What stopped it. All that was folded before that is good.
 }
 
 // isFull reports whether the step holds as much as one transaction takes.
