@@ -14,6 +14,7 @@ import (
 
 	smithyhttp "github.com/aws/smithy-go/transport/http"
 
+	"github.com/counterfoil/counterfoil/shared/request/auth"
 	"github.com/counterfoil/counterfoil/shared/wire"
 	"github.com/counterfoil/counterfoil/tools/localaws"
 )
@@ -35,8 +36,10 @@ func TestUploadsThroughFaultsLoseNothingAndCountOnce(t *testing.T) {
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			w, faults := withFaults(t)
+			device, err := w.stack.Token(auth.Principal{Subject: "phone", Account: "demo", Role: auth.Device})
+			w.must(err)
 			faults.inject(w.on(c.operation, c.attempts, c.fault))
-			w.upload(batch(1, 3, "a"), c.status, c.first)
+			w.upload(batch(1, 3, "a"), c.status, c.first, "Authorization", "Bearer "+device)
 			faults.heal()
 			w.upload(batch(1, 3, "a"), http.StatusOK, c.again)
 			w.drain()
