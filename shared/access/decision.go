@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"strconv"
 
@@ -13,22 +12,23 @@ import (
 )
 
 // Decisions is the format in which blocks and lifts are kept outside the table.
-var Decisions = decision.Format[Decision]{Noun: "a block", Prefix: "decisions/blocks/", Version: 1}
+var Decisions = decision.Format[Decision]{Noun: "a block", Prefix: "decisions/blocks/", Version: 1, InSeries: true}
 
-// Decision is the latest block or lift of one target.
+// Decision is a block or a lift of one target.
 type Decision struct {
 	Account string `json:"account"`
 	block
-	Lifted bool `json:"lifted,omitempty"`
+	Lifted bool  `json:"lifted,omitempty"`
+	KeptAt int64 `json:"keptAt"` // In milliseconds. It is after At if the block was asked for again.
 }
 
 // Name implements decision.Decision.
 func (d Decision) Name() string {
-	return Decisions.Prefix + decision.Hash(d.Account, d.Subject, strconv.FormatBool(d.ByAdmin)) + ".json"
+	return Decisions.NameInSeries(decision.Hash(d.Account, d.Subject, strconv.FormatBool(d.ByAdmin)), d.KeptAt)
 }
 
-// Replaces implements decision.Decision. The latest stands.
-func (d Decision) Replaces(held Decision) bool { return d.At > held.At }
+// Replaces implements decision.Decision. Each has a name of its own.
+func (Decision) Replaces(Decision) bool { return false }
 
 func (bs blocks) after(d Decision) blocks {
 	bs = slices.DeleteFunc(slices.Clone(bs), func(b block) bool { return b.target == d.target })
@@ -61,17 +61,12 @@ func (s Service) decide(ctx context.Context, account string, choose func(blocks)
 	})
 }
 
-// keep dates a new decision after the one that it replaces, whatever the clock says, and stores it.
 func (s Service) keep(ctx context.Context, d Decision) (Decision, error) {
-	last, err := Decisions.Read(ctx, s.Archive, d.Name())
-	if err != nil && !errors.Is(err, store.ErrNoObject) && !errors.Is(err, store.ErrDamaged) {
-		return d, fmt.Errorf("read the record of a block: %w", err)
-	}
-	if last == d {
-		return d, nil
-	}
-	d.At = max(s.Now().UnixMilli(), last.At+1)
-	return d, Decisions.Keep(ctx, s.Archive, d)
+	return Decisions.Append(ctx, s.Archive, s.Now(), func(at int64) Decision {
+		dated := d
+		dated.At, dated.KeptAt = cmp.Or(d.At, at), at
+		return dated
+	})
 }
 
 // Repeat puts a kept block or lift in force again. It also mends blocks that are damaged in the table.
@@ -81,7 +76,7 @@ func (s Service) Repeat(ctx context.Context, kept Decision) error {
 		if err != nil && !errors.Is(err, store.ErrDamaged) {
 			return err
 		}
-		latest, err := Decisions.Read(ctx, s.Archive, kept.Name()) // Someone may have decided otherwise since kept was read.
+		latest, err := Decisions.ReadLast(ctx, s.Archive, kept.Name()) // Someone may have decided otherwise since kept was read.
 		if err != nil {
 			return err
 		}

@@ -85,9 +85,9 @@ func decisions[T decision.Decision[T]](p pass, format decision.Format[T], page i
 		if !strings.HasSuffix(name, ".json") {
 			return nil // Such as a file manager's own files.
 		}
-		d, err := format.Read(ctx, archive, name)
+		d, err := format.ReadIfStanding(ctx, archive, name)
 		if errors.Is(err, store.ErrNoObject) {
-			return nil // An erasure has removed it since it was listed.
+			return nil // It has been replaced, or deleted since it was listed.
 		} else if err != nil {
 			return err
 		}

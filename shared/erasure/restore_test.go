@@ -139,3 +139,24 @@ func TestARunThatOnlyTheOtherTableHasArchivedCanBeErased(t *testing.T) {
 	w.Expect(http.StatusNoContent, st.Admin, "DELETE /v1/runs/a", "")
 	w.Lacks(w.StoredText(), "secret of a")
 }
+
+func TestADecisionWhoseWriteLandsLateUndoesNoLaterOne(t *testing.T) {
+	for _, c := range []struct{ first, firstBody, then, thenBody, list string }{
+		{"POST /v1/blocks", `{"sub":"till","reason":"r"}`, "POST /v1/blocks:lift", `{"sub":"till"}`, "/v1/blocks"},
+		{"PUT /v1/meters/m", `{"source":"run","aggregate":"count"}`, "DELETE /v1/meters/m", "", "/v1/meters"},
+		{"PUT /v1/kinds/form", `{"schema":{"required":["a"]}}`, "PUT /v1/kinds/form", "{}", "/v1/kinds"},
+	} {
+		w := st.New(t)
+		w.Expect(http.StatusNoContent, st.Admin, c.first, c.firstBody)
+		names, err := w.MemArchive.List(w.Context(), "decisions/", "", 0)
+		w.Must(err)
+		late, err := w.MemArchive.Get(w.Context(), names[0])
+		w.Must(err)
+		w.Expect(http.StatusNoContent, st.Admin, c.then, c.thenBody)
+		decided := w.Get(c.list)
+
+		w.Must(w.MemArchive.Put(w.Context(), names[0], late))
+		w.SoundTask("repeat-erasures")
+		w.Reads(c.list, decided)
+	}
+}

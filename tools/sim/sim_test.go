@@ -40,6 +40,7 @@ func TestSeedsThatOnceFailed(t *testing.T) {
 		5056:  "the check took a run that was erased by itself for one erased with its account",
 		6303:  "a request whose write was cut short deleted another's whole record of the same void",
 		15769: "the other table expired an archived payload that a wake-up had counted in a new meter",
+		22017: "the record of a block landed late, on top of its lift's",
 	} {
 		t.Run(fmt.Sprint(seed, " ", defect), func(t *testing.T) { mustPass(t, seed, Options{}) })
 	}

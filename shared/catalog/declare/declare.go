@@ -29,11 +29,11 @@ const (
 
 // The formats in which declarations are kept outside the table. Kinds are repeated first, since meters name them.
 var (
-	Kinds  = decision.Format[Kind]{Noun: "a kind", Prefix: "decisions/kinds/", Version: 1}
-	Meters = decision.Format[Meter]{Noun: "a meter", Prefix: "decisions/meters/", Version: 1}
+	Kinds  = decision.Format[Kind]{Noun: "a kind", Prefix: "decisions/kinds/", Version: 1, InSeries: true}
+	Meters = decision.Format[Meter]{Noun: "a meter", Prefix: "decisions/meters/", Version: 1, InSeries: true}
 )
 
-// Kind is the latest declaration of a kind of record.
+// Kind is a declaration of a kind of record.
 type Kind struct {
 	Called string          `json:"name"`
 	Schema json.RawMessage `json:"schema,omitempty"`
@@ -41,12 +41,12 @@ type Kind struct {
 }
 
 // Name implements decision.Decision.
-func (k Kind) Name() string { return Kinds.Prefix + k.Called + ".json" }
+func (k Kind) Name() string { return Kinds.NameInSeries(k.Called, k.At) }
 
-// Replaces implements decision.Decision.
-func (k Kind) Replaces(held Kind) bool { return k.At >= held.At }
+// Replaces implements decision.Decision. Each has a name of its own.
+func (Kind) Replaces(Kind) bool { return false }
 
-// Meter is the latest declaration of a meter. One with no definition is its deletion.
+// Meter is a declaration of a meter. One with no definition is its deletion.
 type Meter struct {
 	Called     string          `json:"name"`
 	Definition json.RawMessage `json:"meter,omitempty"`
@@ -54,10 +54,10 @@ type Meter struct {
 }
 
 // Name implements decision.Decision.
-func (m Meter) Name() string { return Meters.Prefix + m.Called + ".json" }
+func (m Meter) Name() string { return Meters.NameInSeries(m.Called, m.At) }
 
-// Replaces implements decision.Decision.
-func (m Meter) Replaces(held Meter) bool { return m.At >= held.At }
+// Replaces implements decision.Decision. Each has a name of its own.
+func (Meter) Replaces(Meter) bool { return false }
 
 // CheckName refuses a name that no declared kind or meter may have.
 func CheckName(name string) error {
@@ -75,11 +75,14 @@ type Editor struct{ deps.Deps }
 
 // PutKind declares a kind, or changes its schema. An absent schema is none.
 func (e Editor) PutKind(ctx context.Context, name string, text rawjson.Value) error {
-	kind := Kind{Called: name, At: e.Now().UnixMilli()}
+	kind := Kind{Called: name}
 	if !text.Absent() {
 		kind.Schema = json.RawMessage(text)
 	}
-	return e.applyKind(ctx, kind, func() error { return Kinds.Keep(ctx, e.Archive, kind) })
+	return e.applyKind(ctx, kind, func() error {
+		_, err := Kinds.Append(ctx, e.Archive, e.Now(), func(at int64) Kind { return Kind{name, kind.Schema, at} })
+		return err
+	})
 }
 
 // RepeatKind makes a kept declaration again, after a restore.
@@ -115,8 +118,11 @@ func (e Editor) applyKind(ctx context.Context, kind Kind, keep func() error) (er
 
 // PutMeter declares a meter, or changes it.
 func (e Editor) PutMeter(ctx context.Context, name string, definition rawjson.Value) error {
-	m := Meter{Called: name, Definition: json.RawMessage(definition), At: e.Now().UnixMilli()}
-	return e.applyMeter(ctx, m, func() error { return Meters.Keep(ctx, e.Archive, m) })
+	m := Meter{Called: name, Definition: json.RawMessage(definition)}
+	return e.applyMeter(ctx, m, func() error {
+		_, err := Meters.Append(ctx, e.Archive, e.Now(), func(at int64) Meter { return Meter{name, m.Definition, at} })
+		return err
+	})
 }
 
 // DeleteMeter deletes a meter. The janitor then removes its figures.

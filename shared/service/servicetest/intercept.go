@@ -65,7 +65,6 @@ func (w *World) ObjectReads(work func()) (n int) {
 // interceptedTable is a world's table, with Intercept round its calls.
 type interceptedTable struct{ w *World }
 
-// Get returns what an admin reads, which must have status 200.
 func (t interceptedTable) Get(ctx context.Context, keys ...store.Key) ([]store.Item, error) {
 	return read(t.w, "get", func() ([]store.Item, error) { return t.w.MemTable.Get(ctx, keys...) })
 }
@@ -105,12 +104,10 @@ func (a interceptedArchive) Put(ctx context.Context, name string, data []byte) e
 	return a.w.through("archive put", func() error { return a.w.MemArchive.Put(ctx, name, data) })
 }
 
-// Get returns what an admin reads, which must have status 200.
 func (a interceptedArchive) Get(ctx context.Context, name string) ([]byte, error) {
 	return read(a.w, "archive get", func() ([]byte, error) { return a.w.MemArchive.Get(ctx, name) })
 }
 
-// List is a JSON object with one list.
 func (a interceptedArchive) List(ctx context.Context, prefix, after string, limit int) ([]string, error) {
 	return read(a.w, "archive list", func() ([]string, error) { return a.w.MemArchive.List(ctx, prefix, after, limit) })
 }

@@ -28,6 +28,8 @@ type Format[T Decision[T]] struct {
 	Noun    string // For messages, such as "an erasure".
 	Prefix  string // It begins every name.
 	Version int
+	// InSeries is set if people can change such a decision. Keep those with Append.
+	InSeries bool
 }
 
 // Hash stands for some names in the name of an object.
