@@ -160,3 +160,23 @@ func TestADecisionWhoseWriteLandsLateUndoesNoLaterOne(t *testing.T) {
 		w.Reads(c.list, decided)
 	}
 }
+
+func TestARepeatUndoesNoDeclarationThatIsMadeMeanwhile(t *testing.T) {
+	for _, c := range []struct{ put, first, then, list, want string }{
+		{"PUT /v1/meters/m", `{"source":"run","aggregate":"count"}`, `{"source":"event","aggregate":"count"}`, "/v1/meters", `"source":"event"`},
+		{"PUT /v1/kinds/form", `{"schema":{"required":["a"]}}`, `{"schema":{"required":["b"]}}`, "/v1/kinds", `["b"]`},
+	} {
+		w := st.New(t)
+		w.Expect(http.StatusNoContent, st.Admin, c.put, c.first)
+		hasRead := false
+		w.Intercept = func(operation string, call func() error) error {
+			if hasRead = hasRead || operation == "archive get"; hasRead && operation == "get" {
+				w.Intercept = nil
+				w.Expect(http.StatusNoContent, st.Admin, c.put, c.then)
+			}
+			return call()
+		}
+		w.SoundTask("repeat-erasures")
+		w.Has(w.Get(c.list), c.want)
+	}
+}

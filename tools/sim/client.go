@@ -50,7 +50,7 @@ func (c *cloud) claimsFalseDamage(body []byte) bool {
 		return false
 	}
 	sharesArchive := !c.isServe() && c.operator.switches > 0
-	return c.met[shortArchiveWrite] == 0 && (!sharesArchive || !bytes.Contains(body, []byte("archive object")))
+	return c.met[shortArchiveWrite] == 0 && (!sharesArchive || !bytes.Contains(body, []byte("is missing (after a restore")))
 }
 
 // client calls the API as an admin.

@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -16,6 +17,7 @@ import (
 	"github.com/counterfoil/counterfoil/shared/request/apierr"
 	"github.com/counterfoil/counterfoil/shared/row/rawjson"
 	"github.com/counterfoil/counterfoil/shared/service/deps"
+	"github.com/counterfoil/counterfoil/shared/store"
 	"github.com/counterfoil/counterfoil/shared/store/decision"
 	"github.com/counterfoil/counterfoil/shared/wire"
 )
@@ -87,7 +89,7 @@ func (e Editor) PutKind(ctx context.Context, name string, text rawjson.Value) er
 
 // RepeatKind makes a kept declaration again, after a restore.
 func (e Editor) RepeatKind(ctx context.Context, kind Kind) error {
-	return e.applyKind(ctx, kind, func() error { return nil })
+	return repeat(ctx, e.Archive, Kinds, kind, e.applyKind)
 }
 
 func (e Editor) applyKind(ctx context.Context, kind Kind, keep func() error) (err error) {
@@ -147,7 +149,19 @@ func NoSuchMeter(name string) error {
 
 // RepeatMeter makes a kept declaration again, after a restore.
 func (e Editor) RepeatMeter(ctx context.Context, m Meter) error {
-	return e.applyMeter(ctx, m, func() error { return nil })
+	return repeat(ctx, e.Archive, Meters, m, e.applyMeter)
+}
+
+// repeat applies a kept declaration, unless an admin has made a later one by the time that the catalog is read.
+func repeat[T decision.Decision[T]](ctx context.Context, archive store.Archive, format decision.Format[T], kept T, apply func(context.Context, T, func() error) error) error {
+	err := apply(ctx, kept, func() error {
+		_, err := format.ReadIfStanding(ctx, archive, kept.Name())
+		return err
+	})
+	if errors.Is(err, store.ErrNoObject) {
+		return nil
+	}
+	return err
 }
 
 func (e Editor) applyMeter(ctx context.Context, m Meter, keep func() error) error {

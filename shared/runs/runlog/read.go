@@ -109,8 +109,8 @@ func (r *Reader) LoadOnly(ctx context.Context, slot Slot, wanted func(event.Even
 		if nowErr != nil || now.Place == Dropped {
 			return events, false, nowErr
 		}
-		err = fmt.Errorf("archive object %s is missing (after a restore of the table, one that was erased or expired "+
-			"since the backup is so only until the janitor has caught up): %w", slot.Object.name(slot), store.ErrDamaged)
+		err = fmt.Errorf("archive object %s is missing (after a restore, it may have been erased or have expired "+
+			"since the backup; then this clears once the janitor has caught up): %w", slot.Object.name(slot), store.ErrDamaged)
 	}
 	if err != nil {
 		return nil, false, fmt.Errorf("read the payloads in slot %d of %v: %w", slot.N, r.Run, err)

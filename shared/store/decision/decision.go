@@ -50,6 +50,9 @@ func (f Format[T]) Keep(ctx context.Context, archive store.Archive, d T) error {
 	if err != nil {
 		return fmt.Errorf("keep the record of %s: %w", f.Noun, err)
 	}
+	if f.InSeries {
+		f.deleteEarlier(ctx, archive, d.Name())
+	}
 	return nil
 }
 
