@@ -87,7 +87,7 @@ func (f meterForm) mostWindows(totals []report.Row) int {
 }
 
 func (v Visit) addWindowTable(page *meterPage, totals []report.Row) {
-	t := page.table(totals[:min(len(totals), maxListedWindows)])
+	t := page.table(ui.FirstOf(totals, maxListedWindows))
 	t.Title, t.Caption, t.Headings = "By "+page.Question.Window, "Latest first.", []string{ui.Capitalize(page.Question.Window)}
 	if len(totals) > maxListedWindows {
 		t.Caption = fmt.Sprintf("The latest %d of %s. The CSV file has all.", maxListedWindows, ui.Count(len(totals)))

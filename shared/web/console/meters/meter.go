@@ -111,7 +111,7 @@ func (v Visit) addFigures(page *meterPage) error {
 		return err
 	}
 	slices.SortStableFunc(totals, func(a, b report.Row) int { return cmp.Compare(b.Count, a.Count) })
-	page.Totals = page.table(totals[:min(len(totals), ui.MaxShownCurrencies)]).Rows
+	page.Totals = page.table(ui.FirstOf(totals, ui.MaxShownCurrencies)).Rows
 	groups := largestFirst(page.meterForm, answer.Rows)
 	if err := v.addGroups(page, groups); err != nil || page.window() == report.All {
 		return err

@@ -97,7 +97,7 @@ func (v Visit) declaredView(kind records.Kind) (kindView, error) {
 				shown = fieldsIn(rows)
 			}
 			for i := range rows {
-				for _, f := range shown[:min(len(shown), maxShownFields)] {
+				for _, f := range ui.FirstOf(shown, maxShownFields) {
 					rows[i].Fields = append(rows[i].Fields, f.read(rows[i].JSON))
 				}
 			}

@@ -156,7 +156,7 @@ func (v Visit) addRecords(page *recordsPage) error {
 	for i := range page.Records {
 		row := &page.Records[i]
 		row.Href = v.recordLink(page.kindView, row.listedRecord, "/record", v.Here())
-		row.Fields = row.Fields[:min(len(row.Fields), maxListedFields)]
+		row.Fields = ui.FirstOf(row.Fields, maxListedFields)
 	}
 	if len(page.Records) == 0 {
 		return v.RefuseUnknown(v.Who.Account)

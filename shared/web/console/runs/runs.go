@@ -111,7 +111,7 @@ func (v Visit) addRuns(page *runsPage) error {
 			page.Workflows = append(page.Workflows, s.WorkflowID)
 		}
 	}
-	for _, id := range list.Damaged[:min(len(list.Damaged), ui.RowsPerPage)] {
+	for _, id := range ui.FirstOf(list.Damaged, ui.RowsPerPage) {
 		page.Damaged = append(page.Damaged, ui.Tab{Label: id, Href: v.Link("/run", "id", id)})
 	}
 	if len(page.Runs)+len(page.Damaged) > 0 {

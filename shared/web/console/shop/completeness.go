@@ -66,7 +66,7 @@ type someOf[T any] struct {
 }
 
 func firstNamed[T any](all []T) someOf[T] {
-	return someOf[T]{all[:min(len(all), maxNamedTills)], max(len(all)-maxNamedTills, 0)}
+	return someOf[T]{ui.FirstOf(all, maxNamedTills), max(len(all)-maxNamedTills, 0)}
 }
 
 // Doubted lists the tills that may hold records, those with the most first.

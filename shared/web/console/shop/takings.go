@@ -115,7 +115,7 @@ func (v Visit) addTakings(page *takingsPage, tills devices.Tills) error {
 		page.Unsummed += day.Unsummed
 	}
 	totals := totalsOf(days)
-	page.Totals, page.MoreCurrencies = totals[:min(len(totals), ui.MaxShownCurrencies)], max(len(totals)-ui.MaxShownCurrencies, 0)
+	page.Totals, page.MoreCurrencies = ui.FirstOf(totals, ui.MaxShownCurrencies), max(len(totals)-ui.MaxShownCurrencies, 0)
 	page.Charts = v.takingsCharts(page.BranchFrame, takings.Days, drawn, chosen)
 	var emptyDays []shop.Day
 	page.Completeness, emptyDays = v.takingsCompleteness(page.BranchFrame, tills, chosen, days)
@@ -160,7 +160,7 @@ func totalsOf(days []shop.Day) []currencyTotal {
 // takingsCharts draws the days drawn, of which the chosen ones stand out. Each currency has a chart, and each branch a colour.
 func (v Visit) takingsCharts(frame ui.BranchFrame, days []shop.Day, drawn, chosen ui.Dates) (charts []chart.Chart) {
 	totals := totalsOf(days)
-	for _, total := range totals[:min(len(totals), ui.MaxShownCurrencies)] {
+	for _, total := range ui.FirstOf(totals, ui.MaxShownCurrencies) {
 		days := slices.DeleteFunc(slices.Clone(days), func(d shop.Day) bool { return ui.Currency(d.Currency) != total.Currency })
 		var branches []string
 		for _, day := range days {

@@ -45,14 +45,15 @@ func (v Visit) months() (filter query.UsageFilter, bases []ui.Tab, months []quer
 		ui.Choice{Value: string(usage.Occurred), Label: "By month occurred"},
 		ui.Choice{Value: string(usage.Received), Label: "By month received"})
 	filter = query.UsageFilter{Basis: usage.Basis(basis), From: v.Typed("from"), To: v.Typed("to")}
-	for req := (paging.Request{Limit: everyMonth}); err == nil; {
-		var list query.UsageList
-		list, err = v.RunReader().Usage(v.Ctx(), v.Who.Account, filter, req)
-		months = append(months, list.Months...)
-		if req.Cursor = list.NextCursor; req.Cursor == "" {
-			break
-		}
+	if err != nil {
+		return filter, bases, nil, err
 	}
+	err = ui.EachPage(func(req paging.Request) (string, error) {
+		req.Limit = everyMonth
+		list, err := v.RunReader().Usage(v.Ctx(), v.Who.Account, filter, req)
+		months = append(months, list.Months...)
+		return list.NextCursor, err
+	})
 	if err == nil && len(months) == 0 {
 		err = v.RefuseUnknown(v.Who.Account)
 	}
